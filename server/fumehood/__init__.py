@@ -75,7 +75,6 @@ from fumehood_skills import (
     skill_param,
 )
 
-from .catalogue import FunctionInfo, SkillDocument, SkillInfo, ToolInfo
 from .config import ServerConfig
 from .errors import (
     BackendUnavailableError,
@@ -83,6 +82,8 @@ from .errors import (
     ConflictError,
     DiskFullError,
     ExecutionNotFoundError,
+    GoalNotFoundError,
+    GoalUnreachableError,
     InvalidRequestError,
     LimitError,
     PathError,
@@ -97,21 +98,27 @@ from .errors import (
     SessionNotFoundError,
     StorageError,
     TooLargeError,
+    ToolNotFoundError,
 )
-from .server import CodeExecutionServer
-from .sessions import Execution, ExecutionInfo, Session, SessionInfo
-from .sessions.models import ExecutionFailure
-from .tools import (
-    GoalNotFoundError,
-    GoalUnreachableError,
+from .models import (
+    ExecutionFailure,
+    ExecutionInfo,
+    FunctionInfo,
     Plan,
+    SessionInfo,
+    SkillDocument,
+    SkillInfo,
     StateTransition,
     ToolDefinition,
-    ToolNotFoundError,
-    ToolRegistry,
+    ToolInfo,
 )
+from .packs.tools import ToolRegistry
+from .server import CodeExecutionServer
+from .sessions import Execution, Session
 
 if TYPE_CHECKING:
+    from .api.app import create_app
+    from .api.listener import Listener, listening
     from .client import (
         AsyncClient,
         AsyncRemoteExecution,
@@ -123,16 +130,15 @@ if TYPE_CHECKING:
         RemoteSession,
         ServerUnreachableError,
     )
-    from .http import Listener, create_app, listening
-    from .testing import AsyncPackSession, PackSession
+    from .integrations.testing import AsyncPackSession, PackSession
 else:
     # These and the clients bring libraries that a pack or an embedded server never needs.
     _LATE = {
-        "AsyncPackSession": ".testing",
-        "Listener": ".http",
-        "PackSession": ".testing",
-        "create_app": ".http",
-        "listening": ".http",
+        "AsyncPackSession": ".integrations.testing",
+        "Listener": ".api.listener",
+        "PackSession": ".integrations.testing",
+        "create_app": ".api.app",
+        "listening": ".api.listener",
     }
 
     def __getattr__(name):

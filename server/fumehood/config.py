@@ -17,7 +17,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from fumehood_sandbox import BackendSettings, Environment, Limits, Size, parse_size, places
 from fumehood_skills import HostGuard, SkillsConfig
 
-from .users.addresses import protected_url
+from .models.urls import protected_url
 
 
 def _split(value: object) -> object:

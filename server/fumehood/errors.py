@@ -1,7 +1,7 @@
 """The errors of sessions and sandboxes, and the one place where a sandbox's faults become them."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from fumehood_sandbox import Fault
 from fumehood_skills import ConfigError, FumehoodError
@@ -134,6 +134,33 @@ class StorageError(FumehoodError):
 
     code = "storage-failed"
     status = 507
+
+
+class _UnknownNameError(FumehoodError):
+    status = 404
+
+    def __init__(self, message: str, *, near: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.near = tuple(near)
+
+
+class ToolNotFoundError(_UnknownNameError):
+    """No tool has the name. `near` holds the closest names."""
+
+    code = "tool-not-found"
+
+
+class GoalNotFoundError(_UnknownNameError):
+    """The goal names no one tool, function or state. `near` holds the closest names."""
+
+    code = "goal-not-found"
+
+
+class GoalUnreachableError(FumehoodError):
+    """No order of calls leads to the goal."""
+
+    code = "goal-unreachable"
+    status = 409
 
 
 _BY_FAULT: dict[str, type[FumehoodError]] = {

@@ -18,15 +18,15 @@ from fumehood_skills import (
     SkillResultCache,
 )
 
-from .catalogue import Catalogue
 from .config import ServerConfig
 from .errors import InvalidRequestError, ServerStoppedError, faults_as_errors
-from .functions import build_executor, flatten
 from .observability import AuditedExecutor, Recorder
+from .packs.catalogue import Catalogue
+from .packs.tools import ToolRegistry
 from .sessions import Hosting, Session, SessionTable
-from .state import StateFolder
-from .tools import ToolRegistry
-from .trial import try_out
+from .sessions.functions import build_executor, flatten
+from .sessions.trial import try_out
+from .storage import StateFolder
 
 AnySkill = Skill | SkillProtocol | Callable[..., Any]
 

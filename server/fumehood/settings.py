@@ -14,7 +14,7 @@ from fumehood_sandbox import Limits
 from fumehood_skills import ConfigError, SkillsConfig
 
 from .config import ServerConfig
-from .tools.errors import near_names, suggest
+from .suggestions import near_names, suggest
 
 DEFAULT_FILE = Path("fumehood.toml")
 _MAX_FILE_BYTES = 1024 * 1024

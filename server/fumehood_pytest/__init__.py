@@ -17,7 +17,7 @@ import pytest
 
 if TYPE_CHECKING:
     from fumehood import CodeExecutionServer, Session
-    from fumehood.testing import AsyncPackSession, Bench, PackSession
+    from fumehood.integrations.testing import AsyncPackSession, Bench, PackSession
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -50,7 +50,7 @@ def pack_server(request: pytest.FixtureRequest) -> CodeExecutionServer:
 @pytest.fixture
 def pack_session(_fumehood_bench: Bench, _fumehood_session: Session) -> PackSession:
     """A new session of the pack, in a real sandbox. Its methods block."""
-    from fumehood.testing import PackSession
+    from fumehood.integrations.testing import PackSession
 
     return PackSession(_fumehood_bench.portal, _fumehood_session)
 
@@ -58,7 +58,7 @@ def pack_session(_fumehood_bench: Bench, _fumehood_session: Session) -> PackSess
 @pytest.fixture
 def async_pack_session(_fumehood_bench: Bench, _fumehood_session: Session) -> AsyncPackSession:
     """The same session as `pack_session`, with methods to await."""
-    from fumehood.testing import AsyncPackSession
+    from fumehood.integrations.testing import AsyncPackSession
 
     return AsyncPackSession(_fumehood_bench.portal, _fumehood_session)
 
@@ -77,7 +77,7 @@ def _fumehood_session(
 def _fumehood_bench() -> Iterator[Bench]:
     from anyio.from_thread import start_blocking_portal
 
-    from fumehood.testing import Bench
+    from fumehood.integrations.testing import Bench
 
     with start_blocking_portal() as portal:
         bench = Bench(portal)
@@ -87,11 +87,13 @@ def _fumehood_bench() -> Iterator[Bench]:
 
 @functools.cache
 def _load(named: str, folder: Path, root: Path) -> CodeExecutionServer:
-    from fumehood.packs import load_pack, load_pack_around
+    from fumehood import CodeExecutionServer
+    from fumehood.packs.loading import load_pack, load_pack_around
     from fumehood.settings import operator_settings
 
     with contextlib.chdir(root):
-        server = load_pack(named) if named else load_pack_around(folder, root)
+        kind = CodeExecutionServer
+        server = load_pack(named, kind) if named else load_pack_around(folder, root, kind)
         return server.configured(**operator_settings(None, {}))
 
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ..server.http.serving import serving
+from ..server.api.serving import serving
 
 SETTINGS = """
 hooks = "hooks"

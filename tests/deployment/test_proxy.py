@@ -15,8 +15,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from fumehood import AsyncClient
 
-from ..server.http.serving import EVENTS, GATED, problem, serving
-from ..server.mcp.conftest import NEW, OLD
+from ..server.api.mcp.conftest import NEW, OLD
+from ..server.api.serving import EVENTS, GATED, problem, serving
 from .nginx import proxying
 
 MIB = 1 << 20

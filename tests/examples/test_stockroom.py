@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from fumehood.packs import load_pack
+from fumehood import CodeExecutionServer
+from fumehood.packs.loading import load_pack
 from tests.conftest import unavailable
 
 PASSWORD = secrets.token_hex(8)
@@ -22,7 +23,9 @@ def pack():
         with subprocess.Popen([*command, "--requirepass", PASSWORD], stdout=-1, text=True) as redis:
             next(line for line in redis.stdout if "ready to accept" in line.lower())
             patch.setenv("STOCKROOM_URL", f"unix://:{PASSWORD}@{folder}/s")
-            yield load_pack(str(Path(__file__).parents[2] / "examples/stockroom.py"))
+            yield load_pack(
+                str(Path(__file__).parents[2] / "examples/stockroom.py"), CodeExecutionServer
+            )
             redis.terminate()
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import docker
 
-from fumehood.state import StateFolder
+from fumehood.storage import StateFolder
 from tests.server.sessions.relay import Relay
 
 

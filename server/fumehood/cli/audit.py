@@ -12,7 +12,7 @@ import typer
 
 from fumehood_skills import ConfigError
 
-from ..state.audit import AuditEntry, AuditLog, Kind
+from ..storage.audit import AuditEntry, AuditLog, Kind
 from . import options
 from .terminal import one_line, show
 

@@ -55,7 +55,7 @@ async def _build(server: CodeExecutionServer, tag: str, file: Path, upgrade: boo
     from fumehood_sandbox.backends.docker import release
     from fumehood_sandbox.backends.docker.engine import Engine
 
-    from ..lock import Lock, Pins
+    from ..packs.lock_file import Lock, Pins
 
     config, engine = server.config, Engine()
     lock = None if upgrade else Lock.read(file)

@@ -23,7 +23,7 @@ def graph(
     config: options.ConfigFile = None,
 ) -> None:
     """Draw which tools need, produce and invalidate which states."""
-    from ..graph import mermaid, svg
+    from ..packs.graph import mermaid, svg
 
     server = options.configured_server(pack, config)
     workflow = catalogue_of(server).workflow

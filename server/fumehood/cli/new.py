@@ -10,7 +10,7 @@ import typer
 
 from fumehood_skills import ConfigError
 
-from ..packs import GROUP
+from ..packs.loading import GROUP
 
 _TEMPLATE = Path(__file__).with_name("template")
 _NAME = re.compile(r"(?=.{1,40}$)[a-z][a-z0-9]*([_-][a-z0-9]+)*")

@@ -10,11 +10,11 @@ import platformdirs
 import typer
 
 from ..config import ServerConfig
-from ..packs import load_pack
+from ..packs.loading import load_pack
 from ..server import CodeExecutionServer
 from ..settings import operator_settings
-from ..state import Store
-from ..state.failures import storage_errors
+from ..storage import Store
+from ..storage.failures import storage_errors
 
 Pack = Annotated[
     str | None,
@@ -37,7 +37,7 @@ StateDir = Annotated[Path | None, typer.Option(help="The server's state folder."
 def configured_server(pack: str | None, file: Path | None, **flags: Any) -> CodeExecutionServer:
     settings = operator_settings(file, flags)
     with contextlib.redirect_stdout(sys.stderr):  # On stdio, stdout is the protocol's.
-        server = load_pack(pack)
+        server = load_pack(pack, CodeExecutionServer)
     return server.configured(**settings)
 
 

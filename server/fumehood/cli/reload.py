@@ -12,7 +12,7 @@ from typing import Any
 
 import watchfiles
 
-from ..packs import source_folder
+from ..packs.loading import source_folder
 from ..server import print_progress
 from ..settings import DEFAULT_FILE
 

@@ -12,8 +12,8 @@ import typer
 from fumehood_sandbox import ExecutionResult
 
 from ..errors import InvalidRequestError
+from ..models.arguments import MAX_CODE_BYTES
 from ..server import CodeExecutionServer
-from ..sessions.arguments import MAX_CODE_BYTES
 from . import options
 from .terminal import run_until_signal, show
 

@@ -5,6 +5,7 @@ import contextlib
 import gc
 import importlib
 import json
+import logging
 import shlex
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -20,7 +21,7 @@ from . import options
 from .terminal import run_until_signal
 
 if TYPE_CHECKING:
-    from ..http import Listener
+    from ..api.listener import Listener
 
 
 def serve(
@@ -52,7 +53,9 @@ def serve(
     server = options.configured_server(pack, config, backend=backend, **flags)
     if "pool_size" not in server.config.model_fields_set:
         server = server.configured(pool_size=1 if stdio else 2)
-    logs.configure(server)
+    logs.configure(server.config)
+    if server.config.log_format == "json":
+        server.progress = logging.getLogger("fumehood").info
     run_until_signal(_serve_stdio(server) if stdio else _serve_http(_lasting(server)))
 
 
@@ -90,20 +93,20 @@ async def _started(server: CodeExecutionServer, interface: str) -> AsyncIterator
 
 
 def _listening(server: CodeExecutionServer) -> contextlib.AbstractAsyncContextManager["Listener"]:
-    from ..http import listening
+    from ..api.listener import listening
 
     return listening(server)
 
 
 async def _serve_stdio(server: CodeExecutionServer) -> None:
-    async with _started(server, "fumehood.mcp"):
-        from ..mcp import serve_stdio
+    async with _started(server, "fumehood.api.mcp"):
+        from ..api.mcp import serve_stdio
 
         await serve_stdio(server)
 
 
 async def _serve_http(server: CodeExecutionServer) -> None:
-    async with _started(server, "fumehood.http"), _listening(server) as listener:
+    async with _started(server, "fumehood.api.listener"), _listening(server) as listener:
         print(_greeting(server, listener), flush=True)
         try:
             await asyncio.Future()

@@ -12,8 +12,8 @@ import typer
 
 from fumehood_skills import ConfigError
 
-from ..state.address import served_url
-from ..state.folder import stored_token
+from ..storage.folder import stored_token
+from ..storage.served_url import served_url
 from . import options
 from .terminal import one_line, show
 

@@ -19,7 +19,7 @@ from fumehood_skills import (
     check_examples,
 )
 
-from ..packs import NoPackError, load_pack
+from ..packs.loading import NoPackError, load_pack
 from ..server import CodeExecutionServer, catalogue_of
 
 _NO_TESTS = 5
@@ -75,7 +75,7 @@ def _check(path: Path) -> list[bool]:
 
 
 def _check_guides(pack: CodeExecutionServer) -> list[bool]:
-    from ..catalogue.mentions import unknown_mentions
+    from ..packs.catalogue.mentions import unknown_mentions
 
     guides = [each for each in pack.skills if isinstance(each, Skill)]
     try:
@@ -91,7 +91,7 @@ def _check_guides(pack: CodeExecutionServer) -> list[bool]:
 
 def _pack(path: Path) -> CodeExecutionServer | None:
     try:
-        return load_pack(str(path)) if path.is_dir() else None
+        return load_pack(str(path), CodeExecutionServer) if path.is_dir() else None
     except NoPackError:
         return None
 

@@ -10,8 +10,8 @@ from typing import Annotated
 
 import typer
 
+from ..access.tokens import Tokens
 from ..errors import InvalidRequestError
-from ..users.tokens import Tokens
 from . import options
 
 token = typer.Typer(

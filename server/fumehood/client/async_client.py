@@ -6,8 +6,7 @@ from typing import Any, Self
 from fumehood_sandbox import Limits
 from fumehood_skills import SkillResult
 
-from ..catalogue import FunctionInfo, SkillDocument, SkillInfo, ToolInfo
-from ..tools import Plan
+from ..models import FunctionInfo, Plan, SkillDocument, SkillInfo, ToolInfo
 from . import calls
 from .async_session import AsyncRemoteSession
 from .connection import DEFAULT_URL, AsyncConnection

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from fumehood_sandbox import CommandResult, Download, ExecutionResult, FileInfo, Output, Usage
 
 from ..errors import SessionNotFoundError
-from ..sessions import ExecutionInfo, SessionInfo
+from ..models import ExecutionInfo, SessionInfo
 from .calls import PathLike
 from .connection import AsyncConnection
 from .transfers import Source, Upload, check_download, download_size

@@ -15,11 +15,17 @@ from pydantic import TypeAdapter
 from fumehood_sandbox import CommandResult, ExecutionResult, FileInfo, Limits, Usage
 from fumehood_skills import SkillResult
 
-from ..catalogue import FunctionInfo, SkillDocument, SkillInfo, ToolInfo
 from ..errors import InvalidRequestError
-from ..sessions import ExecutionInfo, SessionInfo
-from ..sessions import arguments as checked
-from ..tools import Plan
+from ..models import (
+    ExecutionInfo,
+    FunctionInfo,
+    Plan,
+    SessionInfo,
+    SkillDocument,
+    SkillInfo,
+    ToolInfo,
+)
+from ..models import arguments as checked
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]

@@ -9,7 +9,7 @@ import httpx
 from fumehood_sandbox import format_size
 
 from ..errors import DiskFullError, InvalidRequestError, TooLargeError
-from ..sessions import arguments as checked
+from ..models import arguments as checked
 from .calls import PathLike
 from .errors import not_understood
 

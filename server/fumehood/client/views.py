@@ -3,7 +3,7 @@
 from fumehood_sandbox import ExecutionResult
 
 from ..errors import from_code
-from ..sessions import ExecutionInfo, SessionInfo
+from ..models import ExecutionInfo, SessionInfo
 from .calls import SessionCalls
 
 POLL_SECONDS = 30

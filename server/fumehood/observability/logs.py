@@ -3,23 +3,19 @@
 import json
 import logging
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..config import ServerConfig
 from .origin import current_origin
 
-if TYPE_CHECKING:
-    from ..server import CodeExecutionServer
 
-
-def configure(server: "CodeExecutionServer") -> None:
+def configure(config: ServerConfig) -> None:
     """Log to stderr. This is for the command: a program that embeds a server sets up its own."""
-    config, handler = server.config, logging.StreamHandler()
+    handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter() if config.log_format == "json" else _TextFormatter())
     logging.basicConfig(handlers=[handler], force=True)
     level = config.log_level or ("info" if config.log_format == "json" else "warning")
     logging.getLogger("fumehood").setLevel(level.upper())
-    if config.log_format == "json":
-        server.progress = logging.getLogger("fumehood").info
 
 
 class JsonFormatter(logging.Formatter):

@@ -1,4 +1,4 @@
-"""The tallies in Prometheus's text format."""
+"""The counters in Prometheus's text format."""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,14 +8,14 @@ from prometheus_client import CollectorRegistry, Metric, ProcessCollector, gener
 from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from .tallies import BUCKETS, Durations, Tallies
+from .counters import BUCKETS, Counters, Durations
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
 @dataclass(eq=False)
 class Scrape(Collector):
-    tallies: Tallies
+    counters: Counters
     session_statuses: Sequence[str]
     max_sessions: int
     ready: bool
@@ -39,13 +39,13 @@ class Scrape(Collector):
             "fumehood_action_seconds",
             "What the audit log records, from its request to its outcome.",
             ["kind", "outcome"],
-            self.tallies.actions,
+            self.counters.actions,
         )
         yield _histogram(
             "fumehood_http_request_seconds",
             "HTTP requests, to the end of their answers.",
             ["method", "route", "status"],
-            self.tallies.requests,
+            self.counters.requests,
         )
 
 

@@ -12,12 +12,12 @@ from fumehood_skills import FumehoodError
 
 from ..config import ServerConfig
 from ..errors import StorageError
-from ..state import ExecutionRecord, StateFolder
-from ..state.audit import STARTED, AuditRecord, Kind
-from ..state.folder import stored_token
+from ..storage import ExecutionRecord, StateFolder
+from ..storage.audit import STARTED, AuditRecord, Kind
+from ..storage.folder import stored_token
+from .counters import Counters
 from .origin import Origin, current_origin
 from .redaction import Redactor
-from .tallies import Tallies
 
 _NAME_SIZE = 300
 _MESSAGE_SIZE = 1000
@@ -28,7 +28,7 @@ logger = logging.getLogger("fumehood.audit")
 
 class Recorder:
     def __init__(self, config: ServerConfig, state: StateFolder) -> None:
-        self.tallies = Tallies()
+        self.counters = Counters()
         self.redactor = Redactor(parse_size(config.audit_entry_size))
         self.spans = None
         self._config = config
@@ -71,7 +71,7 @@ class Recorder:
             outcome = "cancelled" if isinstance(outcome, asyncio.CancelledError) else "failed"
         seconds = max(time.time() - record.at, 0)
         record.outcome, record.detail["duration_ms"] = outcome, round(seconds * 1000, 2)
-        self.tallies.actions[record.kind, outcome].add(seconds)
+        self.counters.actions[record.kind, outcome].add(seconds)
         if self.spans and record.span:
             self.spans.end(record)
 

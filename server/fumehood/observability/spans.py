@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from fumehood_skills import ConfigError
 
-from ..state.audit import AuditRecord
+from ..storage.audit import AuditRecord
 
 try:
     from opentelemetry import trace

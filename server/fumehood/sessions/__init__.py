@@ -2,8 +2,7 @@
 
 from .execution import Execution
 from .hosting import Hosting
-from .models import ExecutionInfo, SessionInfo
 from .session import Session
 from .table import SessionTable
 
-__all__ = ["Execution", "ExecutionInfo", "Hosting", "Session", "SessionInfo", "SessionTable"]
+__all__ = ["Execution", "Hosting", "Session", "SessionTable"]

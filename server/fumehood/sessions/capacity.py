@@ -7,7 +7,7 @@ from fumehood_sandbox import format_size, parse_size
 
 from ..config import ServerConfig
 from ..errors import BusyError, LimitError, QuotaError, StorageError
-from ..users.identity import OWNER
+from ..models.identity import OWNER
 
 if TYPE_CHECKING:
     from .residence import Residence

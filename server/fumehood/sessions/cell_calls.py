@@ -5,10 +5,10 @@ from typing import Any
 
 from fumehood_skills import SkillError, SkillPermissionDeniedError
 
-from ..catalogue import SANDBOX_SKILLS
+from ..models.identity import Identity, acting
 from ..observability.recorder import caused_by
-from ..state import ExecutionRecord, SessionRecord
-from ..users.identity import Identity, acting
+from ..packs.catalogue import SANDBOX_SKILLS
+from ..storage import ExecutionRecord, SessionRecord
 from .hosting import Hosting, logger
 
 _from_cell: ContextVar[bool] = ContextVar("fumehood_from_cell", default=False)

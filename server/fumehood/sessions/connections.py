@@ -2,7 +2,7 @@
 
 from ..network import Verdict
 from ..observability.recorder import caused_by
-from ..state import SessionRecord
+from ..storage import SessionRecord
 from .hosting import Hosting
 
 _MAX_NOTICES = 5

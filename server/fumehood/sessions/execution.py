@@ -9,8 +9,8 @@ from typing import Any
 from fumehood_sandbox import ExecutionResult, Output
 from fumehood_skills import FumehoodError
 
-from ..state import ExecutionRecord
-from .models import ExecutionFailure, ExecutionInfo
+from ..models import ExecutionFailure, ExecutionInfo
+from ..storage import ExecutionRecord
 
 _MAX_BUFFERED = 256 * 1024
 _MAX_EVENTS = 2000

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 from fumehood_sandbox import Backend, Pack
 from fumehood_skills import SkillExecutor
 
-from ..catalogue import Catalogue
 from ..config import ServerConfig
 from ..observability import Recorder
-from ..state import StateFolder
+from ..packs.catalogue import Catalogue
+from ..storage import StateFolder
 
 T = TypeVar("T")
 logger = logging.getLogger("fumehood")

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from ..state import SessionRecord
+from ..storage import SessionRecord
 
 
 class IdleClock:

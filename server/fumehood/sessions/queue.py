@@ -17,8 +17,8 @@ from ..errors import (
     ServerStoppedError,
     StorageError,
 )
-from ..state import ExecutionRecord
-from ..users.identity import acting
+from ..models.identity import acting
+from ..storage import ExecutionRecord
 from .cell_calls import answer_cell, refuse_if_revoked
 from .execution import Execution
 from .hosting import Hosting, logger

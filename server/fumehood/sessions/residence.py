@@ -17,7 +17,7 @@ from ..errors import (
     from_fault,
 )
 from ..network import Gateway
-from ..state import SessionRecord
+from ..storage import SessionRecord
 from . import connections, workspace
 from .capacity import Capacity
 from .hosting import Hosting, logger

@@ -17,11 +17,11 @@ from fumehood_sandbox import (
 )
 
 from ..errors import DiskFullError, TooLargeError, faults_as_errors
-from ..notebook import notebook
-from . import arguments as checked
+from ..models import SessionInfo
+from ..models import arguments as checked
 from .execution import Execution
 from .hosting import Hosting
-from .models import SessionInfo
+from .notebook import notebook
 from .queue import ExecutionQueue
 from .residence import Residence
 

@@ -18,7 +18,7 @@ from ..errors import (
     faults_as_errors,
 )
 from ..observability import current_origin
-from ..state import SessionRecord
+from ..storage import SessionRecord
 from .capacity import Capacity
 from .hosting import Hosting, logger
 from .pool import Pool

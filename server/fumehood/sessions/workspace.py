@@ -3,7 +3,7 @@
 from fumehood_sandbox import Fault, Sandbox, format_size, parse_size
 
 from ..errors import StorageError
-from ..state import SessionRecord
+from ..storage import SessionRecord
 from .hosting import Hosting
 
 

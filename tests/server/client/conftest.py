@@ -8,7 +8,7 @@ import pytest
 
 from fumehood import AsyncClient, BlockingDownload, Client, Download, RemoteExecution, RemoteSession
 
-from ..http.conftest import no_traceback_in_the_log, served
+from ..api.rest.conftest import no_traceback_in_the_log, served
 
 __all__ = ["no_traceback_in_the_log", "served"]
 

@@ -5,8 +5,8 @@ import pytest
 from fumehood import SkillError, skill
 from fumehood_skills import SkillConfirmationRequiredError
 
+from ..api.serving import listening_to
 from ..conftest import make_server
-from ..http.serving import listening_to
 
 
 @skill(requires_confirmation=True, examples=[{"params": {"jar": "A"}}])

@@ -9,7 +9,7 @@ import pytest
 import fumehood
 from fumehood import Limits
 
-from ..http.serving import GATED
+from ..api.serving import GATED
 
 
 @pytest.mark.parametrize("name", ["nope", "", ".", "..", "a/b", "../tools", "a?b#c", "\ud800"])

@@ -7,8 +7,8 @@ import pytest
 import fumehood
 from fumehood import ExecutionResult, Limits, Output
 
-from ..http.serving import GATED
-from ..http.test_files import NAMES
+from ..api.rest.test_files import NAMES
+from ..api.serving import GATED
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
-from fumehood.users.tokens import Tokens
+from fumehood.access.tokens import Tokens
 
-from ..http.serving import serving
+from ..api.serving import serving
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@ import time
 
 import pytest
 
+from ..api.mcp.conftest import NEW, OLD, connect
+from ..api.serving import problem
 from ..conftest import make_server, running
-from ..http.serving import problem
-from ..mcp.conftest import NEW, OLD, connect
 from .conftest import entries, summary, token_for
 
 

@@ -12,13 +12,13 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.conftest import BASE_IMAGE
 
-from ..http.serving import problem, serving
+from ..api.serving import problem, serving
 from ..sessions.relay import Relay
 
 
 @pytest.fixture
 def fresh_readiness(monkeypatch):
-    monkeypatch.setattr("fumehood.http.routes.health.FRESH_SECONDS", 0)
+    monkeypatch.setattr("fumehood.api.rest.routes.health.FRESH_SECONDS", 0)
 
 
 async def test_metrics_count_what_happened_under_labels_that_no_user_chose(served, session):

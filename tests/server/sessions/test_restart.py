@@ -12,7 +12,7 @@ from fumehood import (
     ServerStoppedError,
     SessionNotFoundError,
 )
-from fumehood.state import ExecutionRecord, StateFolder
+from fumehood.storage import ExecutionRecord, StateFolder
 from fumehood_sandbox.guest.frames import encode
 
 from ..cli.serving import serving

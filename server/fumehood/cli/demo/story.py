@@ -9,7 +9,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from rich.console import Console
 
-from ...http import listening
+from ...api.listener import listening
 from ...server import CodeExecutionServer
 from .agent import Agent
 

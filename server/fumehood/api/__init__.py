@@ -1,0 +1,1 @@
+"""A server's interfaces: REST, MCP and the console, and the HTTP guards that they share."""

@@ -1,0 +1,1 @@
+"""The REST interface: its routes, and what they share."""

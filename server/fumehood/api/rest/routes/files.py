@@ -1,0 +1,40 @@
+"""A session's workspace."""
+
+from fastapi import Request, Response
+
+from fumehood_sandbox import FileInfo
+
+from ..inputs import FilePath, User, new_router
+from ..openapi import BYTES
+from ..streams import FileStream
+
+router = new_router("/v1/sessions/{id}/files", "files")
+_FILE = "/{path:fumehood_file}"
+
+
+@router.get("")
+async def list_files(id: str, caller: User, path: str = ".") -> list[FileInfo]:
+    """List the files in a folder and all below it."""
+    session = await caller.session(id, to="file_read")
+    return await session.list_files(path)
+
+
+@router.get(_FILE, response_class=Response, responses={200: {"content": BYTES}})
+async def read_file(id: str, path: FilePath, caller: User) -> Response:
+    """Download a file."""
+    return FileStream(await caller.session(id, to="file_read"), path)
+
+
+@router.put(_FILE, status_code=204, openapi_extra={"requestBody": {"content": BYTES}})
+async def write_file(id: str, path: FilePath, request: Request, caller: User) -> None:
+    """Upload a file whole or not at all, making its folders."""
+    session = await caller.session(id, to="file_write")
+    size = int(request.headers.get("content-length", 0))
+    await session.write_file(path, request.stream(), size=size)
+
+
+@router.delete(_FILE, status_code=204)
+async def delete_file(id: str, path: FilePath, caller: User) -> None:
+    """Delete a file, or a folder with all that is in it."""
+    session = await caller.session(id, to="file_write")
+    await session.delete_file(path)

@@ -1,0 +1,1 @@
+"""fumehood inside other frameworks: Inspect, and pytest."""

@@ -1,0 +1,1 @@
+"""A domain's pack: finding it, its tools and guides, and their way into a sandbox."""

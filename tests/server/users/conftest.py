@@ -1,9 +1,0 @@
-import pytest
-
-from ..http.serving import serving
-
-
-@pytest.fixture(scope="module")
-async def served(needs_bubblewrap):
-    async with serving() as served:
-        yield served
