@@ -5,8 +5,8 @@ Everything here raises `Fault`, whose `code` tells the kind.
 
 from .backends import Backend, BackendSettings, Environment, Progress, choose_backend
 from .connections import Connection
-from .guest import places
-from .guest.frames import VERSION, Fault
+from .guest.common import paths
+from .guest.common.frames import VERSION, Fault
 from .launch import Pack
 from .limits import Limits, Size, format_size, parse_size
 from .results import (
@@ -45,5 +45,5 @@ __all__ = [
     "choose_backend",
     "format_size",
     "parse_size",
-    "places",
+    "paths",
 ]

@@ -7,7 +7,14 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from .channel import Channel
-from .guest.frames import MAX_CALL_BYTES, MAX_CALLS_AT_ONCE, Fault, FrameError, Message, dumps
+from .guest.common.frames import (
+    MAX_CALL_BYTES,
+    MAX_CALLS_AT_ONCE,
+    Fault,
+    FrameError,
+    Message,
+    dumps,
+)
 
 MAX_CALLS_PER_CELL = 10_000
 

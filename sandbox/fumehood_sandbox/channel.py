@@ -11,7 +11,15 @@ import pydantic_core
 from pydantic import TypeAdapter, ValidationError
 
 from .backends import Link
-from .guest.frames import MAX_FRAME, PADDING_SIZE, Decoder, Fault, FrameError, Message, encode
+from .guest.common.frames import (
+    MAX_FRAME,
+    PADDING_SIZE,
+    Decoder,
+    Fault,
+    FrameError,
+    Message,
+    encode,
+)
 
 T = TypeVar("T")
 Reply = tuple[Message, bytes]

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from .channel import Channel
-from .guest.frames import Fault
+from .guest.common.frames import Fault
 from .results import CommandResult
 from .transfers import Data, pull, push
 

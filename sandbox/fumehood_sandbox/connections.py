@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 
 from .channel import Channel, Reply
-from .guest.frames import CHUNK
+from .guest.common.frames import CHUNK
 
 UNHURRIED = 365 * 24 * 3600
 """A program may be slow to read or write, which is no fault of its sandbox's."""

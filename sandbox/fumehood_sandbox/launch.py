@@ -7,11 +7,12 @@ import marshal
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.resources.abc import Traversable
 
 from .calls import MAX_CALLS_PER_CELL
-from .guest import places
 from .guest.boot import PACKAGE
-from .guest.frames import MAX_FRAME, Message
+from .guest.common import paths
+from .guest.common.frames import MAX_FRAME, Message
 from .limits import Limits, format_size
 
 _GUEST = importlib.resources.files(f"{__package__}.guest")
@@ -30,7 +31,7 @@ _THREAD_SETTINGS = (
     "GOMAXPROCS",
 )
 _ENVIRONMENT = {
-    "HOME": places.HOME,
+    "HOME": paths.HOME,
     "USER": "nobody",
     "LANG": "C.UTF-8",
     "TERM": "dumb",
@@ -49,7 +50,7 @@ _ENVIRONMENT = {
 class Pack:
     """A domain's part of a sandbox.
 
-    `files` are keyed by their absolute path, below `places.RUNTIME`. Each of `tools` is a planner
+    `files` are keyed by their absolute path, below `paths.RUNTIME`. Each of `tools` is a planner
     step with the `module` and `function` that implement it; `skill_steps` are the steps that run on
     the host, each with its `description` and the JSON Schema of its `parameters`.
     """
@@ -81,15 +82,21 @@ def command() -> tuple[str, ...]:
 def runtime_bundle() -> bytes:
     """The guest's modules as source, and as bytecode for a sandbox with the host's Python."""
     modules = {}
-    for file in _GUEST.iterdir():
-        stem = file.name.removesuffix(".py")
-        if file.name.endswith(".py") and stem != "boot":
-            name = PACKAGE if stem == "__init__" else f"{PACKAGE}.{stem}"
-            source = file.read_text("utf-8")
-            code = compile(source, f"<{name}>", "exec", dont_inherit=True, optimize=0)
-            modules[name] = (source, marshal.dumps(code))
+    for name, source in _sources(_GUEST, PACKAGE):
+        code = compile(source, f"<{name}>", "exec", dont_inherit=True, optimize=0)
+        modules[name] = (source, marshal.dumps(code))
     bundle = marshal.dumps((importlib.util.MAGIC_NUMBER, modules), 4)
     return len(bundle).to_bytes(4, "big") + bundle
+
+
+def _sources(folder: Traversable, package: str) -> Iterator[tuple[str, str]]:
+    """The name and source of each module below `folder`, but for boot.py, which loads them."""
+    for file in folder.iterdir():
+        stem = file.name.removesuffix(".py")
+        if file.is_dir():
+            yield from _sources(file, f"{package}.{file.name}")
+        elif file.name.endswith(".py") and stem != "boot":
+            yield package if stem == "__init__" else f"{package}.{stem}", file.read_text("utf-8")
 
 
 def file_batches(pack: Pack) -> Iterator[tuple[list[tuple[str, int]], bytes]]:

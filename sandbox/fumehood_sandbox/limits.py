@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from .guest import places
-from .guest.frames import Fault
+from .guest.common import paths
+from .guest.common.frames import Fault
 
 MIB = 1 << 20
 _BINARY = {"TiB": 1 << 40, "GiB": 1 << 30, "MiB": MIB, "KiB": 1 << 10}
@@ -141,9 +141,9 @@ class Limits(BaseModel):
         self.lowered(None)  # A `disk` set alone may leave nothing, and a size of 0 is no limit.
         rest = self.bytes_of("memory") - self.bytes_of("disk")
         return {
-            places.WORKSPACE: self.bytes_of("disk"),
+            paths.WORKSPACE: self.bytes_of("disk"),
             "/tmp": rest // 4,
-            places.RUNTIME: min(rest // 4, 128 * MIB),
+            paths.RUNTIME: min(rest // 4, 128 * MIB),
             "/dev/shm": rest // 8,
         }
 

@@ -16,7 +16,7 @@ from .calls import CallHandler, Calls
 from .channel import Channel
 from .commands import Command
 from .connections import UNHURRIED, Connection
-from .guest.frames import VERSION, Fault, FrameError, Message
+from .guest.common.frames import VERSION, Fault, FrameError, Message
 from .limits import Limits
 from .results import CommandResult, ExecutionResult, FileInfo, Output, Usage
 from .transfers import Data, Download, pull, push

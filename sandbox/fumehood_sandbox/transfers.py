@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator
 from dataclasses import dataclass
 
 from .channel import Channel, Reply
-from .guest.frames import CHUNK
+from .guest.common.frames import CHUNK
 
 _WINDOW = 4
 

@@ -14,7 +14,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from fumehood_sandbox import BackendSettings, Environment, Limits, Size, parse_size, places
+from fumehood_sandbox import BackendSettings, Environment, Limits, Size, parse_size, paths
 from fumehood_skills import HostGuard, SkillsConfig
 
 from .models.urls import protected_url
@@ -166,6 +166,6 @@ class ServerConfig(BaseSettings):
             image=self.image,
             runtime=self.runtime,
             build_network=self.build_network,
-            data={f"{places.DATA}/{name}": path for name, path in self.data.items()},
+            data={f"{paths.DATA}/{name}": path for name, path in self.data.items()},
             reattachable=self.state_dir is not None,
         )

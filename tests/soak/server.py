@@ -3,5 +3,5 @@
 from fumehood.cli import main
 from tests.server.sessions.altered_guest import TAKEN_OVER, altered_guest
 
-with altered_guest("cells.py", TAKEN_OVER):
+with altered_guest("supervisor/cells.py", TAKEN_OVER):
     main()

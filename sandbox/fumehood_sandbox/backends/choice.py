@@ -1,6 +1,6 @@
 """Picks the backend: Docker where it works, else bubblewrap. There is no third choice."""
 
-from ..guest.frames import Fault
+from ..guest.common.frames import Fault
 from .base import Backend, BackendSettings, Progress
 
 

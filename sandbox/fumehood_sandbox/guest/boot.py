@@ -9,16 +9,17 @@ from types import ModuleType
 PACKAGE = "fumehood_guest"
 
 
-class Bundle:
+class MemoryImporter:
     """Imports the runtime's modules from memory, each when it is first needed."""
 
     def __init__(self, modules: dict[str, tuple[str, bytes]], bytecode_fits: bool) -> None:
         self.modules = {name: forms[int(bytecode_fits)] for name, forms in modules.items()}
+        self.packages = {name.rpartition(".")[0] for name in modules}
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name not in self.modules:
             return None
-        return ModuleSpec(name, self, is_package=name == PACKAGE)  # type: ignore[arg-type]
+        return ModuleSpec(name, self, is_package=name in self.packages)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -48,9 +49,9 @@ def main() -> None:
         sys.exit("the runtime starts only as PID 1 of a sandbox, and not as root")
     magic, modules = marshal.loads(read(int.from_bytes(read(4), "big")))
     own_magic = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER
-    sys.meta_path.insert(0, Bundle(modules, magic == own_magic))
+    sys.meta_path.insert(0, MemoryImporter(modules, magic == own_magic))
     del modules
-    __import__(PACKAGE + ".supervisor", fromlist=["main"]).main()
+    __import__(PACKAGE + ".supervisor.main", fromlist=["main"]).main()
 
 
 if __name__ == "__main__":

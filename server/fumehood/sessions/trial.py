@@ -1,6 +1,6 @@
 """Starts a sandbox at the server's start, so that no fault of the set-up waits for a caller."""
 
-from fumehood_sandbox import Sandbox, places
+from fumehood_sandbox import Sandbox, paths
 from fumehood_skills import ConfigError
 
 from ..errors import SandboxError, faults_as_errors
@@ -31,7 +31,7 @@ async def _read_data(trial: Sandbox, hosting: Hosting) -> None:
     for name, source in hosting.config.data.items():
         readable = ["sh", "-c", '[ -r "$0" ] && { [ -f "$0" ] || [ -x "$0" ]; }']
         if (
-            await trial.run_command([*readable, f"{places.DATA}/{name}"], b"", None, {}, 30)
+            await trial.run_command([*readable, f"{paths.DATA}/{name}"], b"", None, {}, 30)
         ).returncode:
             raise ConfigError(
                 f"A sandbox's user cannot read the data {name}. Run: chmod -R a+rX {source}"

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from fumehood_sandbox import Fault, Limits, Pack, Sandbox, places
+from fumehood_sandbox import Fault, Limits, Pack, Sandbox, paths
 from tests.sandbox.driver import begin, started, under_way, value
 
 
@@ -38,10 +38,10 @@ async def test_a_sandbox_ends_by_itself_when_its_lease_is_not_renewed(backend, m
 
 
 async def test_a_pack_arrives_whole_and_is_loaded_before_the_first_cell(backend):
-    files = {f"{places.TOOLS}/shipped.py": b"ANSWER = 42", f"{places.TOOLS}/big": b"ab" * (5 << 20)}
+    files = {f"{paths.TOOLS}/shipped.py": b"ANSWER = 42", f"{paths.TOOLS}/big": b"ab" * (5 << 20)}
     async with started(backend, Pack(files, preload=["shipped"])) as sandbox:
         assert await value(sandbox, "import sys\nsys.modules['shipped'].ANSWER") == 42
-        assert await value(sandbox, f"open('{places.TOOLS}/big').read() == 'ab' * (5 << 20)")
+        assert await value(sandbox, f"open('{paths.TOOLS}/big').read() == 'ab' * (5 << 20)")
 
 
 async def test_a_pack_that_fails_to_load_says_why_and_leaves_no_sandbox(backend):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from fumehood_sandbox.guest.frames import encode
+from fumehood_sandbox.guest.common.frames import encode
 from tests.sandbox.driver import bash, programs, refusal, run, started, value
 
 LIBC = """

@@ -6,7 +6,7 @@ import pytest
 
 from fumehood import FumehoodError, skill
 from fumehood_sandbox import Sandbox
-from fumehood_sandbox.guest.frames import MAX_CALLS_AT_ONCE
+from fumehood_sandbox.guest.common.frames import MAX_CALLS_AT_ONCE
 
 from ..conftest import make_server, value
 

@@ -37,7 +37,7 @@ async def bystander(server):
 
 @pytest.fixture
 async def taken_over(server, bystander):
-    with altered_guest("cells.py", TAKEN_OVER):
+    with altered_guest("supervisor/cells.py", TAKEN_OVER):
         session = await server.create_session()
     async with session:
         yield session

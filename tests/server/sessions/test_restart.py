@@ -13,7 +13,7 @@ from fumehood import (
     SessionNotFoundError,
 )
 from fumehood.storage import ExecutionRecord, StateFolder
-from fumehood_sandbox.guest.frames import encode
+from fumehood_sandbox.guest.common.frames import encode
 
 from ..cli.serving import serving
 from ..conftest import eventually, make_server, running, value
@@ -148,7 +148,7 @@ async def test_a_starting_server_removes_its_own_orphans_and_no_others(engine, r
 
 
 async def test_a_sandbox_of_an_older_release_is_parked_cleanly(engine, restart):
-    with altered_guest("frames.py", "\nVERSION = 0\n"):
+    with altered_guest("common/frames.py", "\nVERSION = 0\n"):
         async with restart() as server:
             session = await server.create_session()
             await session.write_file("notes", b"kept")

@@ -168,7 +168,7 @@ async def test_a_cell_that_waits_for_a_skill_can_be_interrupted(session):
 
 
 async def test_a_cell_never_reaches_the_sandbox_skills(server):
-    direct = "from fumehood_guest.host_functions import ask_host\n"
+    direct = "from fumehood_guest.worker.host_functions import ask_host\n"
     direct += "ask_host('code_execute', {'code': '1'})['error']['code']"
     async with await server.create_session(user_id="ada") as session:
         assert await value(session, direct) == "'skill-permission-denied'"
@@ -214,7 +214,7 @@ async def test_the_operators_callback_can_confirm_a_cells_call(needs_bubblewrap)
 
 
 async def test_a_sandbox_that_calls_past_the_bounds_is_ended(server):
-    with altered_guest("cells.py", TAKEN_OVER):
+    with altered_guest("supervisor/cells.py", TAKEN_OVER):
         session = await server.create_session()
     call = "{'op': 'call', 'execution': cell, 'call': n, 'name': 'hang', 'arguments': {}}"
     with pytest.raises(SessionEndedError, match="calls past their bounds"):

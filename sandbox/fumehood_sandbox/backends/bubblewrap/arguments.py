@@ -8,7 +8,7 @@ import sysconfig
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from ...guest import places
+from ...guest.common import paths
 from ...limits import Limits
 from ..base import START_VARIABLES, UID
 from .virtualenv import INTERPRETER, MOUNT
@@ -31,7 +31,7 @@ _SPARE_UIDS = range(0x70000000, 0x7FFE0000)
 # Root cannot use a user namespace here: it would map the sandbox's user to root on the host.
 # So bwrap builds the sandbox as root, and this drops to a uid of its own before Python starts.
 _DROP_ROOT = (
-    f'chown "$0:$0" {places.WORKSPACE} && exec setpriv --reuid "$0" --regid "$0" --clear-groups '
+    f'chown "$0:$0" {paths.WORKSPACE} && exec setpriv --reuid "$0" --regid "$0" --clear-groups '
     '--inh-caps=-all --bounding-set=-all --pdeathsig KILL -- "$@"'
 )
 
@@ -65,7 +65,7 @@ def arguments(
     for inside, source in {**read_only, **({MOUNT: environment} if environment else {})}.items():
         words += ["--dir", os.path.dirname(inside), "--ro-bind", str(source), inside]
     for name, text in {
-        "passwd": f"nobody:x:{uid}:{uid}::{places.HOME}:/bin/sh\n",
+        "passwd": f"nobody:x:{uid}:{uid}::{paths.HOME}:/bin/sh\n",
         "group": f"nogroup:x:{uid}:\n",
         "hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
     }.items():

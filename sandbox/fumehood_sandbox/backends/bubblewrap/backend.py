@@ -10,7 +10,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ...guest.frames import Fault
+from ...guest.common.frames import Fault
 from ...limits import Limits
 from ..base import BackendSettings, Link, Progress
 from . import seccomp, virtualenv

@@ -10,7 +10,7 @@ import sys
 from collections import deque
 from pathlib import Path
 
-from ...guest.frames import Fault
+from ...guest.common.frames import Fault
 from ..base import Environment, Progress
 
 MOUNT = "/opt/env"

@@ -9,7 +9,7 @@ import ssl
 import struct
 from urllib.parse import urlsplit
 
-from ...guest.frames import Fault
+from ...guest.common.frames import Fault
 from ..base import Link
 from .engine import Engine
 

@@ -9,7 +9,7 @@ from typing import Any
 import docker
 import docker.errors
 
-from ...guest.frames import Fault
+from ...guest.common.frames import Fault
 from ...limits import Limits
 from ..base import CPU_PERIOD_MICROSECONDS, START_VARIABLES, UID, BackendSettings, Link, Progress
 from . import image

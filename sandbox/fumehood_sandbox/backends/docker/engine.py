@@ -11,7 +11,7 @@ import docker.utils
 import requests
 import urllib3
 
-from ...guest.frames import Fault
+from ...guest.common.frames import Fault
 
 T = TypeVar("T")
 _DEFAULT_HOST = "unix:///var/run/docker.sock"

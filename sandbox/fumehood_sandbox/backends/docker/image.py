@@ -8,7 +8,7 @@ import docker
 import docker.errors
 import docker.utils
 
-from ...guest.frames import Fault
+from ...guest.common.frames import Fault
 from ..base import BackendSettings, Progress
 
 

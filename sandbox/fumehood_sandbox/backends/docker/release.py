@@ -7,7 +7,7 @@ import docker
 import docker.types
 import docker.utils
 
-from ...guest.frames import Fault
+from ...guest.common.frames import Fault
 from ..base import BackendSettings, Progress
 from . import image
 

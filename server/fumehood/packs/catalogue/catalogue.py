@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from fumehood_sandbox import Pack, places
+from fumehood_sandbox import Pack, paths
 from fumehood_skills import ConfigError, Skill, SkillDefinition, SkillNotFoundError, SkillRegistry
 
 from ...config import ServerConfig
 from ...models import StateTransition
-from ...packs.shipping.shipment import ship_tools
 from ...suggestions import near_names, suggest
+from ..shipping.shipment import ship_tools
 from ..tools import ToolRegistry, Workflow
 from .search import Entry, SearchIndex
 
@@ -51,7 +51,7 @@ class Catalogue:
         if not re.fullmatch(r"\w[\w.-]{0,99}", name, re.ASCII):
             plain = re.sub(r"[^\w-]+", "-", name, flags=re.ASCII)[:60].strip("-")
             name = f"{plain}_{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:8]}"
-        return f"{places.SKILLS}/{name}"
+        return f"{paths.SKILLS}/{name}"
 
     def search(self, query: str, limit: int = 8) -> list[Entry]:
         return self._index.search(query, limit)
@@ -59,7 +59,7 @@ class Catalogue:
     def pack(self, config: ServerConfig) -> tuple[Pack, str]:
         """Read what a sandbox needs from the disk. Return it with a digest that edits change."""
         shipment = ship_tools(self.registry, requirements=config.requirements)
-        files = {f"{places.TOOLS}/{path}": data for path, data in shipment.files.items()}
+        files = {f"{paths.TOOLS}/{path}": data for path, data in shipment.files.items()}
         tools = [
             {**tool, "description": self.registry.get(tool["name"]).description}
             for tool in shipment.tools

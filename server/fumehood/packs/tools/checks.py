@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from fumehood_sandbox.guest.planner import shortest_plan
+from fumehood_sandbox.guest.common.planner import shortest_plan
 from fumehood_skills.markdown import Skill
 
 from ...suggestions import near_names, suggest

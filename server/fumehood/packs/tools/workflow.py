@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from fumehood_sandbox.guest.planner import shortest_plan
+from fumehood_sandbox.guest.common.planner import shortest_plan
 from fumehood_skills.errors import ConfigError
 from fumehood_skills.markdown import Skill
 

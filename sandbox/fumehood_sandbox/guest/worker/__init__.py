@@ -1,0 +1,1 @@
+"""The worker: a fork of the supervisor that runs agent code. Its entry point is `main.main`."""
