@@ -76,7 +76,7 @@ class WorkerRestarter:
 
     def _accept(self) -> None:
         with contextlib.suppress(OSError):
-            fd = self._listener._accept()[0]  # type: ignore[attr-defined]
+            fd = self._listener._accept()[0]  # type: ignore[attr-defined]  # noqa: SLF001
             if len(self._connections) >= _MAX_CONNECTIONS:
                 os.close(fd)
                 return

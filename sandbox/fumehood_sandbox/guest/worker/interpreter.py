@@ -9,6 +9,7 @@ from types import CodeType, CoroutineType, ModuleType
 
 from . import cell_sources
 from .bash import BashShell
+from .parsing import ends_in_semicolon, parse_python
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Interpreter:
         cell_sources.remember(name, code)
         last = tree.body[-1] if tree.body else None
         expression = None
-        if isinstance(last, _ast.Expr) and not _silenced(code, last):
+        if isinstance(last, _ast.Expr) and not ends_in_semicolon(code, last):
             tree.body.pop()
             expression = _ast.Expression(last.value)
         body = compile(tree, name, "exec", self._flags, dont_inherit=True)
@@ -104,19 +105,5 @@ class Interpreter:
     def _magic(self, name: str, line: str, body: str | None = None) -> object:
         from .magics import Magics
 
-        return Magics(self, sys._getframe(1).f_locals).call(name, line, body)
-
-
-def parse_python(code: str, name: str) -> _ast.Module:
-    tree = compile(code, name, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
-    assert isinstance(tree, _ast.Module)
-    return tree
-
-
-def _silenced(code: str, last: _ast.Expr) -> bool:
-    """Whether the cell ends in a semicolon, a notebook's way to hide the value."""
-    if ";" not in code or last.end_lineno is None:
-        return False
-    lines = code.encode("utf-8", "replace").splitlines()
-    rest = b"".join(lines[last.end_lineno - 1 : last.end_lineno])[last.end_col_offset :]
-    return rest.lstrip().startswith(b";")
+        local = sys._getframe(1).f_locals  # noqa: SLF001
+        return Magics(self.namespace, local, self.run, self.shell).call(name, line, body)

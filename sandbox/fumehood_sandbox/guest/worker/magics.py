@@ -11,14 +11,14 @@ import subprocess
 import sys
 import time
 import timeit
+from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from ..common import session_venv
 from ..common.paths import WORKSPACE
-from .bash import shell_path
+from .bash import BashShell, shell_path
 from .display import display
-from .interpreter import Interpreter
 from .ipython_display import HTML, Markdown
 
 
@@ -29,10 +29,18 @@ class UsageError(Exception):
 class Magics:
     """`%name` is the method `line_name`, and `%%name` is `cell_name`."""
 
-    def __init__(self, interpreter: Interpreter, local: dict[str, Any]) -> None:
-        self._interpreter = interpreter
-        self._namespace = interpreter.namespace
+    def __init__(
+        self,
+        namespace: dict[str, Any],
+        local: dict[str, Any],
+        run: Callable[[str, str, dict[str, Any] | None], object],
+        shell: BashShell,
+    ) -> None:
+        """`run` takes source, a file name and local variables, and returns the last value."""
+        self._namespace = namespace
         self._local = local
+        self._run = run
+        self._shell = shell
 
     def call(self, name: str, line: str, body: str | None) -> object:
         kind, mark = ("line_", "%") if body is None else ("cell_", "%%")
@@ -69,7 +77,7 @@ class Magics:
     def line_time(self, line: str) -> object:
         wall, cpu = time.perf_counter(), time.process_time()
         try:
-            return self._interpreter.run(line, "<timed>", self._local)
+            return self._run(line, "<timed>", self._local)
         finally:
             cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
             print(f"CPU time: {_duration(cpu)}\nWall time: {_duration(wall)}")
@@ -160,7 +168,7 @@ class Magics:
             self._namespace.pop("__file__", None)
 
     def cell_bash(self, line: str, body: str) -> None:
-        self._interpreter.shell.run_cell(body)
+        self._shell.run_cell(body)
 
     cell_sh = cell_bash
 
@@ -176,7 +184,7 @@ class Magics:
     def cell_capture(self, line: str, body: str) -> None:
         out, err = io.StringIO(), io.StringIO()
         with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-            self._interpreter.run(body, "<captured>")
+            self._run(body, "<captured>", None)
         if line.isidentifier():
             self._namespace[line] = SimpleNamespace(stdout=out.getvalue(), stderr=err.getvalue())
 

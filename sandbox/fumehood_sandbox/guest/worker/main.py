@@ -14,7 +14,8 @@ from ..common.frames import CHUNK, Decoder, FrameError, Message, encode
 from ..common.paths import SUPERVISOR_SOCKET, WORKSPACE
 from ..common.truncation import truncate
 from . import display, library_patches, pool_patches
-from .interpreter import Interpreter, parse_python
+from .interpreter import Interpreter
+from .parsing import parse_python
 from .standby import Standby
 from .stdio import Stdio
 from .tools import Toolbox

@@ -10,7 +10,7 @@ import ast
 import re
 import textwrap
 
-from .interpreter import parse_python
+from .parsing import parse_python
 
 _FENCE = re.compile(r"\A\s*(`{3,}|~{3,})[\w+-]*[ \t]*\n(.*?)\n?[ \t]*\1\s*\Z", re.DOTALL)
 _CELL_MAGIC = re.compile(r"\A\s*%%(\w+)[ \t]*([^\n]*)\n?(.*)\Z", re.DOTALL)
