@@ -57,7 +57,7 @@ async def _against_peers() -> AsyncIterator[Row]:
         quiet_server() as docker,
         quiet_server("bubblewrap") as bubblewrap,
         ipykernel() as kernel,
-        docker_cli.container(docker.backend.image) as id,
+        docker_cli.container(docker.backend.image_of(docker.config.sandbox_environment())) as id,
     ):
         exec_ = timed(lambda: docker_cli.docker("exec", id, "python", "-c", "pass"), b"")
         trials = {"kernel": (kernel("cell"), 50), "exec": (exec_, 1)}

@@ -77,7 +77,10 @@ async def _transfers(folder: Path) -> AsyncIterator[Row]:
 
         return run
 
-    async with quiet_server() as server, docker_cli.container(server.backend.image) as id:
+    async with (
+        quiet_server() as server,
+        docker_cli.container(server.backend.image_of(server.config.sandbox_environment())) as id,
+    ):
         session = await server.create_session()
 
         async def blocks() -> AsyncIterator[bytes]:

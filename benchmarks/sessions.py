@@ -51,7 +51,12 @@ async def _starts() -> AsyncIterator[Row]:
             async with servers.connected(agora) as client:
                 return await servers.agora_cell(client)()
 
-        run = timed(lambda: docker_cli.run_python(docker.backend.image), b"")
+        run = timed(
+            lambda: docker_cli.run_python(
+                docker.backend.image_of(docker.config.sandbox_environment())
+            ),
+            b"",
+        )
         trials = {
             "pooled": _first_answer(pooled, "import sys; x = sys.modules['rdkit.Chem']"),
             "docker": _first_answer(docker),

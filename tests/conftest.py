@@ -25,15 +25,16 @@ LIBRARIES = ["rdkit", "pandas", "matplotlib", "openpyxl"]
 """The chemistry pack's requirements. Tests that need libraries share them, to install only once."""
 
 
-def backend_settings(requirements=(), **changes):
-    """Settings with an owner of their own, so that no test sees another's sandboxes."""
-    values = {
-        "owner": f"test-{secrets.token_hex(6)}",
-        "environment": Environment(requirements),
-        "cache_dir": CACHE_DIR,
-        "base_image": BASE_IMAGE,
-    }
-    return BackendSettings(**values | changes)
+def environment(requirements=(), **changes):
+    return Environment(tuple(requirements), **{"base_image": BASE_IMAGE} | changes)
+
+
+async def ready_backend(name, installed=None, progress=lambda line: None, **settings):
+    """A backend with an owner of its own, so that no test sees another's sandboxes."""
+    values = {"owner": f"test-{secrets.token_hex(6)}", "cache_dir": CACHE_DIR} | settings
+    return await choose_backend(
+        name, BackendSettings(**values), installed or environment(), progress
+    )
 
 
 def unavailable(reason):
@@ -46,7 +47,7 @@ def unavailable(reason):
 @functools.cache
 def _why_unavailable(name):
     async def try_it():
-        backend = await choose_backend(name, backend_settings(), lambda line: None)
+        backend = await ready_backend(name)
         await backend.close()
 
     try:

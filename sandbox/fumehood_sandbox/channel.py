@@ -1,10 +1,11 @@
 """The host's end of the channel. Whatever arrives on it is treated as hostile."""
 
 import asyncio
+import enum
 import functools
 import itertools
 import secrets
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 import pydantic_core
@@ -20,6 +21,7 @@ from .guest.common.frames import (
     Message,
     encode,
 )
+from .watchdog import Deadline, Watchdog
 
 T = TypeVar("T")
 Reply = tuple[Message, bytes]
@@ -34,21 +36,36 @@ _MAX_SKIPPED = 4 * MAX_FRAME
 _loads = functools.partial(pydantic_core.from_json, allow_inf_nan=False, cache_strings="keys")
 
 
+class Ending(enum.Enum):
+    """How a channel ended."""
+
+    CLOSED = "the host closed it"
+    BROKEN = "its stream ended, with or without the sandbox"
+    SILENT = "an answer was overdue"
+    BROKE_RULE = "the sandbox broke the protocol"
+
+
 class Channel:
-    """Requests with their replies, and events. It ends for good at the first broken rule."""
+    """Requests with their replies, and events. It ends for good at the first broken rule.
+
+    `ping` is the backend's, for this sandbox.
+    """
 
     def __init__(
-        self, link: Link, on_event: Callable[[Message], None], grace_seconds: float
+        self,
+        link: Link,
+        on_event: Callable[[Message], None],
+        ping: Callable[[], Awaitable[None]],
+        grace_seconds: float,
     ) -> None:
         self.ended: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         """Resolves to the reason why the channel ended."""
-        self.misbehaved = False
-        """Whether it ended because the sandbox broke a rule or missed a deadline."""
-        self.grace_seconds = grace_seconds
+        self.ending: Ending | None = None
+        self._watchdog = Watchdog(grace_seconds, ping, functools.partial(self.end, Ending.SILENT))
         self._link = link
         self._on_event = on_event
         self._ids = itertools.count(1)
-        self._pending: dict[int, tuple[asyncio.Future[Reply], asyncio.TimerHandle]] = {}
+        self._pending: dict[int, tuple[asyncio.Future[Reply], Deadline | None]] = {}
         self._marker = b""
         self._reader = asyncio.create_task(self._read())
 
@@ -65,15 +82,16 @@ class Channel:
             self._link.write(frame)
 
     def ask(
-        self, op: str, payload: bytes = b"", *, takes: float = 0, **fields: object
+        self, op: str, payload: bytes = b"", *, takes: float | None = 0, **fields: object
     ) -> asyncio.Future[Reply]:
-        """Send a request, whose reply is due within `takes` seconds and the grace period."""
+        """Send a request, whose reply is due within `takes` seconds, or with None at any time."""
         self.check()
         number = next(self._ids)
         self.send(op, payload, id=number, **fields)
         future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         future.add_done_callback(_mark_seen)
-        self._pending[number] = future, self.deadline(takes, f"a request ({op})")
+        deadline = None if takes is None else self.deadline(takes, f"a request ({op})")
+        self._pending[number] = future, deadline
         return future
 
     def resume(self, **fields: Any) -> asyncio.Future[Reply]:
@@ -87,32 +105,32 @@ class Channel:
         """Wait until the sandbox has read most of what was sent."""
         await self._link.drain()
 
-    def deadline(self, seconds: float, what: str) -> asyncio.TimerHandle:
-        """End the channel unless the returned handle is cancelled in time."""
-        seconds += self.grace_seconds
-        reason = f"it did not answer {what} within {seconds:g} s"
-        return asyncio.get_running_loop().call_later(seconds, self.end, reason)
+    def deadline(self, seconds: float, what: str) -> Deadline:
+        """End the channel if the sandbox stays silent past this and the grace period."""
+        return self._watchdog.expect(seconds, what)
 
     def parse(self, shape: TypeAdapter[T], value: Any) -> T:
         """Validate part of a reply. A sandbox that sent something else is ended."""
         try:
             return shape.validate_python(value, strict=True)
         except ValidationError:
-            raise self.end("it sent a malformed reply") from None
+            raise self.end(Ending.BROKE_RULE, "it sent a malformed reply") from None
 
     def check(self) -> None:
         if self.ended.done():
             raise self._lost()
 
-    def end(self, reason: str, *, misbehaved: bool = True) -> Fault:
+    def end(self, ending: Ending, reason: str) -> Fault:
         """End the channel, and return the fault that calls on it get from now on."""
         if not self.ended.done():
-            self.misbehaved = misbehaved
+            self.ending = ending
+            self._watchdog.stop()
             self.ended.set_result(reason)
             self._reader.cancel()
             self._link.close()
-            for future, timer in self._pending.values():
-                timer.cancel()
+            for future, deadline in self._pending.values():
+                if deadline:
+                    deadline.cancel()
                 if not future.done():
                     future.set_exception(self._lost())
             self._pending.clear()
@@ -125,17 +143,18 @@ class Channel:
         decoder = Decoder(loads=_loads)
         try:
             while data := await self._link.read():
+                self._watchdog.heard()
                 decoder.feed(await self._skip_to_marker(data) if self._marker else data)
                 while not self.ended.done() and (frame := decoder.next()):
                     self._dispatch(*frame)
         except FrameError as error:
-            self.end(f"it broke the protocol with {error}")
+            self.end(Ending.BROKE_RULE, f"it broke the protocol with {error}")
         except ValidationError:
-            self.end("it broke the protocol with a malformed message")
+            self.end(Ending.BROKE_RULE, "it broke the protocol with a malformed message")
         finally:
-            said = self._link.last_words().strip()
+            said = self._link.stderr_tail().strip()
             reason = "its process ended or was killed" + (f" ({said})" if said else "")
-            self.end(reason, misbehaved=False)
+            self.end(Ending.BROKEN, reason)
 
     async def _skip_to_marker(self, data: bytes) -> bytes:
         marker, self._marker, skipped = self._marker, b"", 0
@@ -159,8 +178,9 @@ class Channel:
         refused = message["op"] == "fault"
         if refused and not (type(code) is str and code in _REFUSALS and type(reason) is str):
             raise FrameError("a malformed refusal")
-        future, timer = self._pending.pop(number)
-        timer.cancel()
+        future, deadline = self._pending.pop(number)
+        if deadline:
+            deadline.cancel()
         if future.done():
             return
         if refused:

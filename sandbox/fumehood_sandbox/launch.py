@@ -8,12 +8,14 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources.abc import Traversable
+from pathlib import Path
 
-from .calls import MAX_CALLS_PER_CELL
+from .backends import Environment
 from .guest.boot import PACKAGE
 from .guest.common import paths
 from .guest.common.frames import MAX_FRAME, Message
 from .limits import Limits, format_size
+from .skill_calls import MAX_CALLS_PER_CELL
 
 _GUEST = importlib.resources.files(f"{__package__}.guest")
 _BATCH_BYTES = MAX_FRAME // 4
@@ -61,6 +63,9 @@ class Pack:
     preload: Sequence[str] = ()
     network: bool = False
     """Whether the sandbox has a proxy, whose connections the host takes with `accept`."""
+    environment: Environment = field(default_factory=Environment)
+    data: Mapping[str, Path] = field(default_factory=dict)
+    """Folders and files to mount read-only, by their path in the sandbox."""
 
 
 @functools.cache
@@ -115,8 +120,8 @@ def file_batches(pack: Pack) -> Iterator[tuple[list[tuple[str, int]], bytes]]:
         yield names, bytes(data)
 
 
-def settings(limits: Limits, pack: Pack, controllers: frozenset[str]) -> Message:
-    """The fields of the `start` request. A limit with no cgroup controller becomes an rlimit."""
+def settings(limits: Limits, pack: Pack, enforced: frozenset[str]) -> Message:
+    """The fields of the `start` request. A limit that the backend does not enforce is an rlimit."""
     memory = limits.bytes_of("memory")
     threads = str(math.ceil(limits.cpus or 1))
     rlimits = {"memory": memory, "pids": limits.pids}
@@ -126,7 +131,7 @@ def settings(limits: Limits, pack: Pack, controllers: frozenset[str]) -> Message
         "pids": limits.pids,
         "output": limits.bytes_of("output"),
         "standby_bytes": memory // 3,
-        "rlimits": {name: value for name, value in rlimits.items() if name not in controllers},
+        "rlimits": {name: value for name, value in rlimits.items() if name not in enforced},
         "environment": _ENVIRONMENT | dict.fromkeys(_THREAD_SETTINGS, threads),
         "calls_per_cell": MAX_CALLS_PER_CELL,
         "tools": pack.tools,

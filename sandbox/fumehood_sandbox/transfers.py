@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator
 from dataclasses import dataclass
 
-from .channel import Channel, Reply
+from .channel import Channel, Ending, Reply
 from .guest.common.frames import CHUNK
 
 _WINDOW = 4
@@ -21,18 +21,25 @@ class Download:
     chunks: AsyncIterator[bytes]
 
 
-async def pull(channel: Channel, handle: int, takes: float = 0) -> AsyncGenerator[bytes]:
-    """Yield a stream's chunks until it ends."""
-    reads = deque(channel.ask("read", handle=handle, takes=takes) for _ in range(2))
-    while chunk := (await reads.popleft())[1]:
-        if len(chunk) > CHUNK:
-            raise channel.end("it sent a chunk past the size that was asked for")
-        for _ in range(2 if len(chunk) == CHUNK and len(reads) < _WINDOW else 1):
+async def pull(
+    channel: Channel, handle: int, *, takes: float | None = 0, read_ahead: bool = True
+) -> AsyncGenerator[bytes]:
+    """Yield a stream's chunks until it ends. `takes` is as for `Channel.ask`."""
+    reads: deque[asyncio.Future[Reply]] = deque()
+    window = 2 if read_ahead else 1
+    while True:
+        while len(reads) < window:
             reads.append(channel.ask("read", handle=handle, takes=takes))
+        if not (chunk := (await reads.popleft())[1]):
+            return
+        if len(chunk) > CHUNK:
+            raise channel.end(Ending.BROKE_RULE, "it sent a chunk past the size that was asked for")
+        if read_ahead and len(chunk) == CHUNK:
+            window = min(window + 1, _WINDOW + 1)
         yield chunk
 
 
-async def push(channel: Channel, handle: int, data: Data, takes: float = 0) -> None:
+async def push(channel: Channel, handle: int, data: Data, *, takes: float | None = 0) -> None:
     """Write all of `data` to a stream."""
     writes: deque[asyncio.Future[Reply]] = deque()
     async for piece in _pieces(data):

@@ -14,7 +14,14 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from fumehood_sandbox import BackendSettings, Environment, Limits, Size, parse_size, paths
+from fumehood_sandbox import (
+    BackendSettings,
+    Environment,
+    Limits,
+    Size,
+    check_backend_name,
+    parse_size,
+)
 from fumehood_skills import HostGuard, SkillsConfig
 
 from .models.urls import protected_url
@@ -43,6 +50,7 @@ Packages = Annotated[
 ]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Address = Annotated[str, AfterValidator(protected_url)]
+BackendName = Annotated[str, AfterValidator(check_backend_name)]
 Scope = Annotated[str, Field(pattern=r"^[!#-\[\]-~]+$")]
 
 
@@ -80,7 +88,9 @@ class ServerConfig(BaseSettings):
     network_bytes: Size = Field("4GiB", description="What one sandbox may send and receive in all.")
     network_connections: int = Field(10_000, ge=1, description="How many one sandbox may make.")
 
-    backend: Literal["auto", "docker", "bubblewrap"] = "auto"
+    backend: BackendName = Field(
+        "auto", description="`auto`, `docker`, `bubblewrap`, or one that a package has added."
+    )
     base_image: str = Field("python:3.12-slim", description="What the sandbox image is built on.")
     image: str | None = Field(None, description="A ready sandbox image. Nothing is then built.")
     runtime: str | None = Field(None, description="An OCI runtime, such as `runsc`.")
@@ -157,15 +167,16 @@ class ServerConfig(BaseSettings):
         return ServerConfig(**(values | changes))
 
     def backend_settings(self, owner: str) -> BackendSettings:
-        """The part of these settings that a backend needs."""
+        """The part of these settings that a backend is made from."""
         return BackendSettings(
             owner=owner,
-            environment=Environment(self.requirements, self.system_packages),
             cache_dir=self.cache_dir,
-            base_image=self.base_image,
-            image=self.image,
             runtime=self.runtime,
             build_network=self.build_network,
-            data={f"{paths.DATA}/{name}": path for name, path in self.data.items()},
             reattachable=self.state_dir is not None,
         )
+
+    def sandbox_environment(self) -> Environment:
+        """The part of these settings that says what is installed in a sandbox."""
+        packages = tuple(self.requirements), tuple(self.system_packages)
+        return Environment(*packages, base_image=self.base_image, image=self.image)

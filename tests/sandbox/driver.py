@@ -3,11 +3,12 @@
 import ast
 import asyncio
 import contextlib
+import dataclasses
 import secrets
 import textwrap
 
-from fumehood_sandbox import Cell, Limits, Pack, Sandbox, choose_backend
-from tests.conftest import backend_settings
+from fumehood_sandbox import Cell, Limits, Pack, Sandbox
+from tests.conftest import environment, ready_backend
 
 MIB = 1 << 20
 
@@ -15,8 +16,9 @@ MIB = 1 << 20
 @contextlib.asynccontextmanager
 async def opened(name, requirements=(), **changes):
     """Yield a ready backend, and check afterwards that it has no sandbox left."""
-    settings = backend_settings(requirements, **changes)
-    backend = await choose_backend(name, settings, lambda line: None)
+    installed = environment(requirements)
+    backend = await ready_backend(name, installed, **changes)
+    backend.environment = installed  # For `started`.
     try:
         yield backend
     finally:
@@ -33,7 +35,7 @@ async def started(backend, pack=None, *, lease_seconds=600, **limits):
         backend,
         secrets.token_hex(8),
         Limits(**limits),
-        pack or Pack(),
+        dataclasses.replace(pack or Pack(), environment=backend.environment),
         lease_seconds=lease_seconds,
         grace_seconds=30,
     )

@@ -70,17 +70,16 @@ async def test_a_creation_that_is_cancelled_leaves_no_sandbox(backend_name):
         await asyncio.sleep(0)
         creation.cancel()
         await asyncio.wait([creation])
-        await server._parts()[0].settle()
-        assert await server.list_sessions() == []
-        assert await server.backend.list() == []
-        assert await value(await server.create_session(), "1") == "1"
+        session = await server.create_session()
+        assert await server.list_sessions() == [session]
+        assert await server.backend.list() == [(await session.info()).sandbox_id]
 
 
 async def test_no_container_is_left_when_the_server_stops(needs_docker):
     engine = docker.from_env()
     async with make_server("docker") as server:
-        mine = {"label": f"fumehood.owner={server.state.owner}"}
-        folder = server.state.path
+        mine = {"label": f"fumehood.owner={server.storage.owner}"}
+        folder = server.state_folder.path
         await server.create_session()
         busy = await running(await server.create_session())
         assert len(engine.containers.list(filters=mine)) == 2
@@ -122,7 +121,8 @@ async def test_requirements_are_installed_once_with_progress(backend_name, tmp_p
     settings = {"requirements": ["six==1.16.0"], "cache_dir": tmp_path}
     first, second = [], []
     async with make_server(backend_name, progress=first.append, **settings) as server:
-        image = getattr(server.backend, "image", None)
+        environment = server.config.sandbox_environment()
+        image = backend_name == "docker" and server.backend.image_of(environment)
     async with make_server(backend_name, progress=second.append, **settings) as server:
         assert await value(await server.create_session(), "import six; six.__version__") == (
             "'1.16.0'"

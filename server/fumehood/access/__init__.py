@@ -1,1 +1,1 @@
-"""Who a request comes from, what its token allows, and how much one user may ask for."""
+"""Who a request comes from, and the one place that decides what they may do."""

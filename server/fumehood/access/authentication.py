@@ -8,8 +8,9 @@ from fumehood_skills import ConfigError
 
 from ..models.identity import OWNER, Identity, TokenRejected
 from ..server import CodeExecutionServer
-from .caller import SandboxSkill, is_enabled
-from .tokens import PREFIX, Tokens
+from .actions import SandboxSkill
+from .caller import is_enabled
+from .tokens import PREFIX
 
 if TYPE_CHECKING:
     from .oauth import ProtectedResource
@@ -20,7 +21,7 @@ _OWNER = Identity(OWNER, admin=True)
 class Authentication:
     def __init__(self, server: CodeExecutionServer, own_token: str) -> None:
         self._own_token = own_token.encode()
-        self._tokens = Tokens(server.state.store)
+        self._tokens = server.storage.tokens
         self._basic = frozenset(
             permission
             for skill in get_args(SandboxSkill)
@@ -41,7 +42,7 @@ class Authentication:
     async def identify(self, secret: str) -> Identity:
         if hmac.compare_digest(secret.encode("latin-1"), self._own_token):
             return _OWNER
-        if secret.startswith(PREFIX) and (token := self._tokens.find(secret)):
+        if secret.startswith(PREFIX) and (token := await self._tokens.find(secret)):
             if token.status != "active":
                 raise TokenRejected(f"The token {token.id} is {token.status}.")
             return Identity(

@@ -1,7 +1,8 @@
-"""A server as one user may use it. REST and MCP reach sessions and skills through this alone."""
+"""A server as one user may use it. This is the one place that decides what a caller may do."""
 
 import dataclasses
-from typing import Any, Literal
+from collections.abc import AsyncIterator
+from typing import Any
 
 from fumehood_sandbox import Limits
 from fumehood_skills import (
@@ -12,12 +13,12 @@ from fumehood_skills import (
     SkillResult,
 )
 
+from ..models import SessionInfo
 from ..models.identity import Identity, InsufficientScopeError, acting_as
 from ..observability import current_origin
 from ..server import CodeExecutionServer
-from ..sessions import Session
-
-SandboxSkill = Literal["code_execute", "file_read", "file_write"]
+from ..sessions import Commands, History, Session, SessionParts
+from .actions import RULES, Action, Admin, SandboxSkill
 
 _BUILT_IN: dict[str, type] = {
     "code_execute": CodeExecutionSkill,
@@ -25,10 +26,20 @@ _BUILT_IN: dict[str, type] = {
     "file_write": FileWriteSkill,
 }
 
+Need = Action | str
+"""An action, or the name of a function skill to call."""
+_Denial = tuple[str | None, SkillError]
+"""The skill to file a refusal under in the audit log, if any, and the refusal."""
+
 
 def is_enabled(server: CodeExecutionServer, skill: SandboxSkill) -> bool:
     """Whether the server has the built-in itself. A pack's skill of that name does not count."""
     return isinstance(server.executor.registry.get(skill), _BUILT_IN[skill])
+
+
+def is_offered(server: CodeExecutionServer, action: Action) -> bool:
+    """Whether anybody at all may do this on the server."""
+    return (skill := RULES[action].does) is None or is_enabled(server, skill)
 
 
 class Caller:
@@ -43,69 +54,44 @@ class Caller:
     @property
     def permissions(self) -> list[str]:
         """The token's own, and those that skills ask for and the user has been granted."""
-        skills = self.server.executor.registry.list_skills()
-        asked = {name for skill in skills for name in skill.permissions}
-        asked.update(self.server.config.owner_permissions)
-        granted = {name for name in asked if self.server.permissions.check(self.user_id, {name})}
+        check = self.server.permissions.check
+        granted = {name for name in known_permissions(self.server) if check(self.user_id, {name})}
         return sorted(granted | self.identity.permissions)
 
     def without_admin(self) -> "Caller":
         return Caller(self.server, dataclasses.replace(self.identity, admin=False))
 
-    def require_admin(self, to: str) -> None:
-        if not self.is_admin:
-            raise SkillError(
-                f"Only an admin may {to}. Use the server's own token, or one from "
-                "`fumehood token create --admin`.",
-                code="admin-required",
-                status=403,
-            )
+    async def require(self, need: Need, session_id: str | None = None) -> None:
+        """Raise unless the caller may. The refusal of a skill goes on record."""
+        if denial := self._denial(need):
+            raise await self._on_record(denial, session_id)
+
+    async def require_scope(self, need: Need) -> None:
+        """As `require`, but raise only if a token with more scopes would be let through."""
+        if (denial := self._denial(need)) and isinstance(denial[1], InsufficientScopeError):
+            raise await self._on_record(denial, None)
+
+    async def session(self, id: str, action: Action) -> Session:
+        """Find a session in which the caller may do `action`. Other users' do not exist.
+
+        Streamed and long-running work does not fit a skill's one JSON answer. So the executor
+        admits it here, and the interface then makes the same session call that the skill makes.
+        """
+        return (await self._find(id, action)).session
+
+    async def history(self, session_id: str) -> History:
+        return (await self._find(session_id, Action.READ_HISTORY)).history
+
+    async def commands(self, session_id: str) -> Commands:
+        return (await self._find(session_id, Action.RUN_CODE)).commands
 
     async def create_session(self, limits: Limits | None = None) -> Session:
-        if self.identity.step_up and not self.permissions:
-            self.authorize("code_execute")  # An issuer also knows people who have no business here.
+        await self.require(Action.START_SESSION)
         return await self.server.create_session(limits, self.user_id)
 
-    async def list_sessions(self, *, of_everyone: bool = False) -> list[Session]:
-        if of_everyone:
-            self.require_admin("list everyone's sessions")
-        return await self.server.list_sessions(user_id=None if of_everyone else self.user_id)
-
-    def authorize(self, to: SandboxSkill, session_id: str | None = None) -> None:
-        """Raise unless the skill is enabled, and the executor lets this user call it."""
-        if not is_enabled(self.server, to):
-            raise self._on_record(_disabled(to), to, session_id)
-        self.authorize_function(to, session_id)
-
-    def authorize_function(self, name: str, session_id: str | None = None) -> None:
-        """Raise unless the executor lets this user call a skill. A denial goes on record."""
-        try:
-            with acting_as(self.identity):
-                self.server.executor.authorize(name, self.user_id)
-        except SkillError as error:
-            raise self._on_record(error, name, session_id) from None
-
-    def require_scope(self, skill: str) -> None:
-        """Raise if the token is refused the skill, and one with more scopes would not be."""
-        try:
-            with acting_as(self.identity):
-                self.server.executor.authorize(skill, self.user_id)
-        except SkillError as error:
-            if isinstance(error, InsufficientScopeError):
-                raise self._on_record(error, skill, None) from None
-
-    async def session(self, id: str, *, to: SandboxSkill | None = None) -> Session:
-        """Find one of the user's sessions, `to` do what that skill does, if the executor allows.
-
-        Streamed and long-running work does not fit a skill's one JSON answer, so it is admitted by
-        the executor here, and then made by the same session call that the skill makes.
-
-        An admin also finds other users' sessions, but not to run code or to write in them.
-        """
-        if to:
-            self.authorize(to, id)
-        anyones = self.is_admin and to in (None, "file_read")
-        return await self.server.get_session(id, user_id=None if anyones else self.user_id)
+    async def describe_sessions(self, *, of_everyone: bool) -> AsyncIterator[list[SessionInfo]]:
+        await self.require(Action.SEE_ALL_SESSIONS if of_everyone else Action.SEE_SESSIONS)
+        return self.server.sessions.describe(None if of_everyone else self.user_id)
 
     async def call_function(
         self,
@@ -117,19 +103,73 @@ class Caller:
     ) -> SkillResult:
         """Call a function skill. Only the user's own answer may set `confirmed`."""
         if name in _BUILT_IN and self.server.executor.registry.get(name) is None:
-            raise self._on_record(_disabled(name), name, session_id)
+            raise await self._on_record((name, _disabled(name)), session_id)
         if session_id is not None:
-            await self.server.get_session(session_id, user_id=self.user_id)
+            if self._denial(Action.CALL_FUNCTION):  # The skill's own refusal asks for less.
+                await self.require(name, session_id)
+            await self.session(session_id, Action.CALL_FUNCTION)
         with acting_as(self.identity):
             result = await self.server.executor.execute(
                 name, params, self.user_id, session_id, confirmed=confirmed
             )
             return result.unwrap()
 
-    def _on_record(self, denial: SkillError, skill: str, session_id: str | None) -> SkillError:
-        recorder = self.server.recorder
-        recorder.conclude(recorder.begin("function", skill, self.user_id, session_id), denial)
-        return denial
+    async def _find(self, id: str, action: Action) -> SessionParts:
+        await self.require(action, id)
+        anyones = self.is_admin and RULES[action].admin is not Admin.NOTHING
+        return await self.server.sessions.parts(id, None if anyones else self.user_id)
+
+    def _denial(self, need: Need) -> _Denial | None:
+        if isinstance(need, str):
+            return self._skill_denial(need)
+        rule = RULES[need]
+        if rule.admin is Admin.REQUIRED:
+            return None if self.is_admin else (None, _admins_only(need))
+        if rule.admin is Admin.SUFFICES and self.is_admin:
+            return None
+        if rule.does:
+            return self._built_in_denial(rule.does)
+        if enabled := [skill for skill in rule.any_of if is_enabled(self.server, skill)]:
+            denials = [self._skill_denial(skill) for skill in enabled]
+            return denials[0] if all(denials) else None
+        if self.identity.step_up and not rule.for_strangers and not self.permissions:
+            return self._built_in_denial("code_execute")
+        return None
+
+    def _built_in_denial(self, skill: SandboxSkill) -> _Denial | None:
+        if is_enabled(self.server, skill):
+            return self._skill_denial(skill)
+        return skill, _disabled(skill)
+
+    def _skill_denial(self, name: str) -> _Denial | None:
+        try:
+            with acting_as(self.identity):
+                self.server.executor.authorize(name, self.user_id)
+        except SkillError as error:
+            return name, error
+        return None
+
+    async def _on_record(self, denial: _Denial, session_id: str | None) -> SkillError:
+        (skill, error), recorder = denial, self.server.recorder
+        if skill is not None:
+            entry = recorder.begin("function", skill, self.user_id, session_id)
+            await recorder.conclude(entry, error)
+        return error
+
+
+def known_permissions(server: CodeExecutionServer) -> set[str]:
+    """Those that the server's skills ask for, and those that its owner is given besides."""
+    skills = server.executor.registry.list_skills()
+    return {*server.config.owner_permissions, *(n for skill in skills for n in skill.permissions)}
+
+
+def _admins_only(action: Action) -> SkillError:
+    return SkillError(
+        f"Only an admin may {action.value}. Use the server's own token, or one from "
+        "`fumehood token create --admin`.",
+        code="admin-required",
+        status=403,
+    )
 
 
 def _disabled(skill: str) -> SkillError:

@@ -11,22 +11,23 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
 from ..access.authentication import Authentication
+from ..access.tokens import owners_token
 from ..server import CodeExecutionServer
 from . import problems
 from .confirmations import Confirmations
 from .console import pages as console_pages
 from .console import routes as console_routes
-from .guards import AddressGuard, BodyGuard, PaceGuard, TokenGuard, bearer_token
-from .guards.request_log import RequestLog
+from .guards import AddressGuard, BodyGuard, PaceGuard, RequestLog, SpoolGuard, TokenGuard
 from .mcp import HttpEndpoint
 from .rest import openapi
 from .rest.idempotency import Replays
+from .rest.listings import PageTurns
 from .rest.routes import catalogue, executions, files, health, me, oauth, records, sessions
 
 
 def create_app(server: CodeExecutionServer) -> FastAPI:
     """Make the ASGI app of a started server. `/mcp` works while the app's lifespan runs."""
-    token, _ = bearer_token(server)
+    token, _ = owners_token(server.config, server.state_folder)
     server.recorder.redactor.hide(token)
     mcp = HttpEndpoint(server)
     users = Authentication(server, token)
@@ -50,6 +51,7 @@ def create_app(server: CodeExecutionServer) -> FastAPI:
     )
     app.state.users = users
     app.state.replays = Replays()
+    app.state.page_turns = PageTurns()
     app.state.confirmations = Confirmations()
     app.state.readiness = health.Readiness(server)
     for each in (sessions, records, executions, files, catalogue, me, oauth, health):
@@ -79,5 +81,6 @@ def _guards(server: CodeExecutionServer, users: Authentication) -> list[Middlewa
         Middleware(problems.Problems),
         Middleware(TokenGuard, server, users),
         Middleware(PaceGuard),
+        Middleware(SpoolGuard),
         Middleware(BodyGuard),
     ]

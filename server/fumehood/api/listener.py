@@ -13,10 +13,10 @@ from starlette.types import ASGIApp
 
 from fumehood_skills import ConfigError
 
+from ..access.tokens import owners_token
 from ..server import CodeExecutionServer
 from ..storage.served_url import announcing
 from .app import create_app
-from .guards import bearer_token
 
 _KEEP_ALIVE_SECONDS = 75
 """Longer than clients and proxies keep an idle connection, so they never reuse a closing one."""
@@ -38,7 +38,7 @@ async def listening(server: CodeExecutionServer) -> AsyncIterator[Listener]:
     bound = await _bind(server)
     try:
         # Only now, so that a token is never made by a start that fails before showing it.
-        token, token_is_new = bearer_token(server)
+        token, token_is_new = owners_token(server.config, server.state_folder)
         web = _WebServer(create_app(server))
     except BaseException:
         bound.close()
@@ -49,7 +49,7 @@ async def listening(server: CodeExecutionServer) -> AsyncIterator[Listener]:
     try:
         await asyncio.wait([serving, web.accepting], return_when=asyncio.FIRST_COMPLETED)
         if web.accepting.done():
-            with announcing(server.state.path, _url(bound)):
+            with announcing(server.state_folder.path, _url(bound)):
                 yield Listener(_url(bound), token, token_is_new)
     finally:
         # Some releases of uvicorn skip their shutdown when told to exit while starting.
@@ -137,7 +137,7 @@ async def _bind(server: CodeExecutionServer) -> socket.socket:
 
 
 def _require_strong_limits(server: CodeExecutionServer) -> None:
-    weak = sorted({"memory", "pids"} - server.backend.controllers)
+    weak = sorted({"memory", "pids"} - server.backend.capabilities.enforces)
     if weak and not server.config.allow_weak_limits:
         raise ConfigError(
             f"No cgroup limits a sandbox's {' and '.join(weak)} on {server.backend.name} here, so "

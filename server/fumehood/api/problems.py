@@ -106,6 +106,11 @@ async def on_invalid_request(request: Request, error: RequestValidationError) ->
     return problem_response(InvalidRequestError(f"{'; '.join(faults)}. {advice}"))
 
 
+def is_event_stream(start: Message) -> bool:
+    kind = Headers(raw=list(start.get("headers", []))).get("content-type", "")
+    return kind.startswith("text/event-stream")
+
+
 class Problems:
     """Answers for a request that raised, or that a stopping listener cancelled."""
 
@@ -144,8 +149,8 @@ class Problems:
             error = FumehoodError("The server failed unexpectedly. Its log has the cause.")
         if start is None:
             await problem_response(error)(scope, receive, send)
-        elif not complete and "content-length" not in Headers(raw=start.get("headers", [])):
-            await send({"type": "http.response.body"})  # An event stream ends without its result.
+        elif not complete and is_event_stream(start) and error.status != 408:
+            await send({"type": "http.response.body"})  # It ends without its result.
         elif not complete:
             logger.warning("The answer to %r was cut short. %s", scope["path"], error)
         return None

@@ -1,10 +1,8 @@
 """`fumehood audit`."""
 
+import asyncio
 import json
-import re
 import sys
-import time
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -12,13 +10,13 @@ import typer
 
 from fumehood_skills import ConfigError
 
-from ..storage.audit import AuditEntry, AuditLog, Kind
+from ..models.audit import AuditEntry, Kind
+from ..storage import StateFolder
 from . import options
 from .terminal import one_line, show
+from .times import parse_time
 
-_PAGE = 200
 _SHOWN = 100
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def audit(
@@ -39,43 +37,29 @@ def audit(
 ) -> None:
     """Show who did what, newest first. The server may be running or not."""
     filters = {"user": user, "session": session, "kind": kind, "outcome": outcome}
-    after = None if since is None else _moment(since)
+    after = None if since is None else parse_time("--since", since, ago=True, zone=None)
     folder = options.state_folder(
         options.configured_server(pack, config, state_dir=state_dir).config
     )
-    if not (folder / "fumehood.db").exists():
+    if not folder.database_file.exists():
         raise ConfigError(
-            f"No server has kept its state in {folder}. Name the pack that it serves, or give its "
-            "--state-dir."
+            f"No server has kept its state in {folder.path}. Name the pack that it serves, or "
+            "give its --state-dir."
         )
     most = limit or (sys.maxsize if jsonl else _SHOWN)
-    with options.opened_store(None, config, folder) as store:
-        entry = None
-        for entry in _entries(store.audit, most, since=after, **filters):
-            # JSON in ASCII has no control characters left in it.
-            show(f"{json.dumps(entry.model_dump()) if jsonl else _line(entry)}\n", sys.stdout)
-    if entry is None:
+    if not asyncio.run(_show_entries(folder, jsonl, limit=most, since=after, **filters)):
         show("No entry matches. Filters match exactly, so check their spelling.\n", sys.stderr)
 
 
-def _moment(text: str) -> float:
-    if age := re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([smhd])", text):
-        return time.time() - float(age[1]) * _SECONDS[age[2]]
-    try:
-        return datetime.fromisoformat(text).timestamp()
-    except (ValueError, OverflowError):
-        raise ConfigError(
-            f"--since {text!r} is not a time. Give an age such as 90m, 12h or 7d, or a date such "
-            "as 2026-03-01 or 2026-03-01T14:00Z."
-        ) from None
-
-
-def _entries(log: AuditLog, most: int, **filters: Any) -> Iterator[AuditEntry]:
-    """A page at a time, so that a slow reader holds neither memory nor a transaction."""
-    before = None
-    while page := log.find(**filters, before=before, limit=min(most, _PAGE)):
-        yield from page
-        before, most = page[-1].number, most - len(page)
+async def _show_entries(folder: StateFolder, jsonl: bool, **filters: Any) -> int:
+    shown = 0
+    async with folder.visit() as storage:
+        async for page in storage.audit.find(**filters):
+            # JSON in ASCII has no control characters left in it.
+            lines = [json.dumps(each.model_dump()) if jsonl else _line(each) for each in page]
+            show("".join(f"{line}\n" for line in lines), sys.stdout)
+            shown += len(page)
+    return shown
 
 
 def _line(entry: AuditEntry) -> str:

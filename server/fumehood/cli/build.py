@@ -59,7 +59,7 @@ async def _build(server: CodeExecutionServer, tag: str, file: Path, upgrade: boo
 
     config, engine = server.config, Engine()
     lock = None if upgrade else Lock.read(file)
-    settings = (lock.applied(config) if lock else config).backend_settings("build")
+    environment = (lock.applied(config) if lock else config).sandbox_environment()
 
     def progress(line: str) -> None:
         server.progress(printable(line))
@@ -67,7 +67,9 @@ async def _build(server: CodeExecutionServer, tag: str, file: Path, upgrade: boo
     with faults_as_errors():
         try:
             built = await engine.call(
-                lambda api: release.build(api, settings, progress, fresh=upgrade)
+                lambda api: release.build(
+                    api, environment, config.build_network, progress, fresh=upgrade
+                )
             )
             async with server.configured(image=built.id):  # A start proves that the tools import.
                 pass

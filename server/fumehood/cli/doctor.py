@@ -5,6 +5,7 @@ import textwrap
 
 import typer
 
+from fumehood_sandbox import backend_candidates
 from fumehood_skills import FumehoodError
 
 from ..server import CodeExecutionServer
@@ -23,9 +24,8 @@ def doctor(
 
 
 async def _examine(server: CodeExecutionServer) -> bool:
-    wanted = server.config.backend
     working = []
-    for name in ("docker", "bubblewrap") if wanted == "auto" else (wanted,):
+    for name in backend_candidates(server.config.backend):
         try:
             findings = await _try(server.configured(backend=name))
         except FumehoodError as error:

@@ -2,9 +2,8 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import platformdirs
 import typer
@@ -13,8 +12,7 @@ from ..config import ServerConfig
 from ..packs.loading import load_pack
 from ..server import CodeExecutionServer
 from ..settings import operator_settings
-from ..storage import Store
-from ..storage.failures import storage_errors
+from ..storage import StateFolder
 
 Pack = Annotated[
     str | None,
@@ -25,8 +23,12 @@ Pack = Annotated[
     ),
 ]
 Backend = Annotated[
-    Literal["auto", "docker", "bubblewrap"] | None,
-    typer.Option(help="What isolates sessions. auto takes Docker if it works, else bubblewrap."),
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="What isolates sessions: docker, bubblewrap, or one that a package has added. "
+        "auto takes Docker if it works, else bubblewrap.",
+    ),
 ]
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", help="A settings file. [default: fumehood.toml]")
@@ -46,17 +48,6 @@ def passing_server(pack: str | None, file: Path | None, **flags: Any) -> CodeExe
     return configured_server(pack, file, **flags).configured(state_dir=None, keep_sessions=False)
 
 
-def state_folder(config: ServerConfig) -> Path:
+def state_folder(config: ServerConfig) -> StateFolder:
     """Where `serve` keeps its state."""
-    return config.state_dir or platformdirs.user_state_path("fumehood") / config.name
-
-
-@contextlib.contextmanager
-def opened_store(pack: str | None, file: Path | None, state_dir: Path | None) -> Iterator[Store]:
-    """The store that `serve` would use. This takes no lock, so the server may be running."""
-    folder = state_folder(configured_server(pack, file, state_dir=state_dir).config)
-    with storage_errors(folder):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        store = Store(folder / "fumehood.db")
-    with contextlib.closing(store):
-        yield store
+    return StateFolder(config.state_dir or platformdirs.user_state_path("fumehood") / config.name)

@@ -15,6 +15,7 @@ import typer
 
 from fumehood_skills import ConfigError
 
+from ..access.tokens import given_owners_token
 from ..observability import logs
 from ..server import CodeExecutionServer
 from . import options
@@ -70,9 +71,10 @@ def _reloadable(pack: str | None, stdio: bool, keep_sessions: object) -> str:
 
 
 def _lasting(server: CodeExecutionServer) -> CodeExecutionServer:
-    config = server.config
+    config, folder = server.config, options.state_folder(server.config)
+    given_owners_token(config, folder)  # One that is unfit is refused before anything starts.
     return server.configured(
-        state_dir=options.state_folder(config),
+        state_dir=folder.path,
         keep_sessions=config.keep_sessions or "keep_sessions" not in config.model_fields_set,
     )
 
@@ -111,17 +113,17 @@ async def _serve_http(server: CodeExecutionServer) -> None:
         try:
             await asyncio.Future()
         finally:
-            kept = server.config.keep_sessions and server.backend.outlives_server
+            kept = server.config.keep_sessions and server.backend.capabilities.can_attach
             lease = server.config.lease_seconds
             fate = f"run on for {lease:g} s, for the next server" if kept else "are parked"
-            has_any = await server.list_sessions()
+            has_any = server.sessions.any_live
             server.progress(f"Stopping. Sessions {fate}." if has_any else "Stopping.")
             await server.stop()  # Before the listener, so that waiting clients are told why.
 
 
 def _greeting(server: CodeExecutionServer, listener: "Listener") -> str:
     name, url = server.config.name, f"{listener.url}/mcp"
-    token_file = server.state.path / "token"
+    token_file = server.state_folder.token_file
     if listener.token_is_new:
         about = f"{listener.token}  (new; stored in {token_file})"
         in_shell = in_json = listener.token

@@ -12,7 +12,6 @@ import typer
 
 from fumehood_skills import ConfigError
 
-from ..storage.folder import stored_token
 from ..storage.served_url import served_url
 from . import options
 from .terminal import one_line, show
@@ -62,9 +61,8 @@ def _client(
     token = config.token and config.token.get_secret_value()
     if url is None:  # The stored token goes only to the server that it was stored for.
         folder = options.state_folder(config)
-        url = served_url(folder)
-        with contextlib.suppress(OSError):
-            token = token or stored_token(folder)
+        url = served_url(folder.path)
+        token = token or folder.stored_token()
     with Client(url, token or None) as client:
         yield client
 

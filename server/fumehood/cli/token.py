@@ -1,18 +1,27 @@
 """`fumehood token`."""
 
+import asyncio
 import dataclasses
 import json
-import re
 import sys
 import time
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
-from typing import Annotated
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, TypeVar
 
 import typer
 
-from ..access.tokens import Tokens
+from fumehood_skills import HTTPRequestSkill, WebSearchSkill
+
+from ..access.caller import known_permissions
+from ..access.tokens import issue_token
 from ..errors import InvalidRequestError
+from ..server import CodeExecutionServer
+from ..storage import StateFolder, TokenStore
 from . import options
+from .times import parse_time
 
 token = typer.Typer(
     help="Create, list and revoke users' tokens, whether or not the server is running.",
@@ -20,7 +29,10 @@ token = typer.Typer(
     rich_markup_mode=None,
 )
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+T = TypeVar("T")
+
+_OFF_BY_DEFAULT = {*HTTPRequestSkill.permissions, *WebSearchSkill.permissions}
+"""A server may turn these skills on by a variable that this command does not see."""
 _LATEST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
@@ -42,22 +54,27 @@ def create(
 ) -> None:
     """Make a token, and print it. It cannot be shown again."""
     expires_at = None if expires is None else _expiry(expires)
-    with options.opened_store(pack, config, state_dir) as store:
-        made, secret = Tokens(store).create(
-            user, permission or (), admin=admin, expires_at=expires_at
+    server = options.configured_server(pack, config, state_dir=state_dir)
+    folder = options.state_folder(server.config)
+    doubts = _check_permissions(permission or [], server, is_named=pack is not None)
+    made, secret = _with_tokens(
+        folder,
+        lambda store: issue_token(
+            store, user, permission or (), admin=admin, expires_at=expires_at
+        ),
+    )
+    print(secret, flush=True)
+    notes = [
+        f"That is {user}'s token {made.id}, for the server whose state is in {folder.path}. "
+        "Copy it now: only its hash is stored.",
+        *doubts,
+    ]
+    if not folder.was_served:
+        notes.append(
+            "No server has used that folder yet. If the token is for one that runs, name its "
+            "pack or give its --state-dir, and make another."
         )
-        print(secret, flush=True)
-        print(
-            f"That is {user}'s token {made.id}, for the server whose state is in "
-            f"{store._folder}. Copy it now: only its hash is stored.",
-            file=sys.stderr,
-        )
-        if not (store._folder / "lock").exists():
-            print(
-                "No server has used that folder yet. If the token is for one that runs, name its "
-                "pack or give its --state-dir, and make another.",
-                file=sys.stderr,
-            )
+    print("\n".join(notes), file=sys.stderr)
 
 
 @token.command("list")
@@ -68,8 +85,7 @@ def list_tokens(
     config: options.ConfigFile = None,
 ) -> None:
     """List the tokens, without their secrets."""
-    with options.opened_store(pack, config, state_dir) as store:
-        tokens = Tokens(store).all()
+    tokens = _with_tokens(_folder(pack, config, state_dir), TokenStore.all)
     if as_json:
         for each in tokens:
             print(json.dumps(dataclasses.asdict(each) | {"status": each.status}))
@@ -96,25 +112,49 @@ def revoke(
     config: options.ConfigFile = None,
 ) -> None:
     """End a token at once. Its user's sessions and other tokens stay."""
-    with options.opened_store(pack, config, state_dir) as store:
-        revoked = Tokens(store).revoke(id)
+    revoked = _with_tokens(_folder(pack, config, state_dir), lambda store: store.revoke(id))
+    if revoked is None:  # What was given may be a secret, so it is not repeated.
+        raise InvalidRequestError(
+            "No token has that id. `fumehood token list` shows the ids; give both commands the "
+            "server's pack or --state-dir."
+        )
     print(f"Revoked {revoked.user_id}'s token {revoked.id}.")
 
 
+def _folder(pack: str | None, config: Path | None, state_dir: Path | None) -> StateFolder:
+    return options.state_folder(options.configured_server(pack, config, state_dir=state_dir).config)
+
+
+def _with_tokens(folder: StateFolder, work: Callable[[TokenStore], Awaitable[T]]) -> T:
+    async def run() -> T:
+        async with folder.visit() as storage:
+            return await work(storage.tokens)
+
+    return asyncio.run(run())
+
+
+def _check_permissions(
+    names: list[str], server: CodeExecutionServer, *, is_named: bool
+) -> list[str]:
+    """Refuse a permission that would give nothing. Return notes on those that cannot be checked."""
+    known = sorted(known_permissions(server) | _OFF_BY_DEFAULT)
+    doubts = []
+    for name in names:
+        if name in known:
+            continue
+        near = get_close_matches(name.lower(), known, 1, 0.8)
+        if near or is_named:
+            advice = f"Did you mean {near[0]}?" if near else f"Choose from: {', '.join(known)}."
+            if not is_named:
+                advice += " If it is one of a pack's, name that pack."
+            raise InvalidRequestError(f"No skill asks for the permission {name!r:.120}. {advice}")
+        doubts.append(f"No built-in skill asks for {name}. Name the pack to have that checked.")
+    return doubts
+
+
 def _expiry(text: str) -> float:
-    now = time.time()
-    if span := re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([smhdw])", text):
-        at = now + float(span[1]) * _SECONDS[span[2]]
-    else:
-        try:
-            moment = datetime.fromisoformat(text)
-        except ValueError:
-            raise InvalidRequestError(
-                f"--expires {text!r:.60} is not a time. Give a span such as 90m, 12h or 30d, or "
-                "a date such as 2035-06-30."
-            ) from None
-        at = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    if not now < at < _LATEST:
+    at = parse_time("--expires", text, ago=False, zone=UTC)
+    if not time.time() < at < _LATEST:
         raise InvalidRequestError(
             f"--expires {text!r:.60} is in the past, or too far off. Give another time, or leave "
             "it out for a token that never expires."

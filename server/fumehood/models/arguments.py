@@ -5,7 +5,9 @@ import os
 from collections.abc import AsyncIterable, Mapping, Sequence
 from typing import Any
 
-from ..errors import InvalidRequestError, PathError, TooLargeError
+from fumehood_sandbox import Limits
+
+from ..errors import InvalidRequestError, PathError, TooLargeError, faults_as_errors
 from .tools import ToolDefinition
 
 MAX_CODE_BYTES = 1024 * 1024
@@ -82,10 +84,12 @@ def content(data: object) -> bytes | AsyncIterable[bytes]:
     )
 
 
-def seconds(given: float | None) -> float | None:
+def seconds(given: float | None, limits: Limits) -> float:
+    """The time that a call gets when it asks for `given` seconds."""
     if isinstance(given, bool) or not isinstance(given, int | float | None):
         raise InvalidRequestError(f"timeout_seconds is {given!r:.40}. Pass a number of seconds.")
-    return given
+    with faults_as_errors():
+        return limits.deadline(given)
 
 
 def key(given: str | None) -> str | None:

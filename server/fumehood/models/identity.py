@@ -1,7 +1,7 @@
 """What a token stands for, and how the executor learns of it."""
 
 import contextlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
@@ -11,6 +11,10 @@ OWNER = "owner"
 """The user behind the server's own token, and behind stdio."""
 
 
+async def _never() -> bool:
+    return False
+
+
 @dataclass(frozen=True)
 class Identity:
     """`permissions` are the token's own. The user's other tokens add nothing to them."""
@@ -18,7 +22,7 @@ class Identity:
     user_id: str
     admin: bool = False
     permissions: frozenset[str] = frozenset()
-    is_revoked: Callable[[], bool] = field(default=lambda: False, compare=False)
+    is_revoked: Callable[[], Awaitable[bool]] = field(default=_never, compare=False)
     step_up: Callable[[Collection[str]], str | None] | None = field(default=None, compare=False)
     """For an issuer's token: from missing permissions to the challenge that asks for them."""
 

@@ -1,5 +1,5 @@
 """The host's side of a sandbox's proxy: which connections are made, and what they may carry."""
 
-from .gateway import Gateway, Verdict
+from .gateway import ConnectionReport, Gateway
 
-__all__ = ["Gateway", "Verdict"]
+__all__ = ["ConnectionReport", "Gateway"]

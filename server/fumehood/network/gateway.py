@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
 
 import h11
 
-from fumehood_sandbox import Connection, Fault, Sandbox, parse_size
+from fumehood_sandbox import Fault, ProxyConnection, Sandbox, parse_size
 from fumehood_skills import HostGuard, HostRefusedError, HostUnreachableError
 
 from ..config import ServerConfig
@@ -19,7 +19,7 @@ MAX_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ConnectionReport:
     """What became of a connection. One that is allowed can still be refused for what it carries."""
 
     outcome: Literal["allowed", "refused", "unreachable"]
@@ -30,53 +30,57 @@ class Verdict:
 
 
 class Gateway:
-    def __init__(self, config: ServerConfig, report: Callable[[Verdict], None]) -> None:
+    def __init__(
+        self, config: ServerConfig, report: Callable[[ConnectionReport], Awaitable[None]]
+    ) -> None:
         self._config = config
         self._guard = HostGuard(config.allow_hosts)
         self._report = report
         self._bytes_left = parse_size(config.network_bytes)
-        self._places = asyncio.Semaphore(MAX_AT_ONCE)
+        self._free_connections = asyncio.Semaphore(MAX_AT_ONCE)
 
     async def serve(self, sandbox: Sandbox) -> None:
         """Return when the sandbox has ended, or has made all the connections that it may."""
         relays: set[asyncio.Task[None]] = set()
-        # With every place taken by a wait for a site, nothing else would notice the end.
-        sandbox.ended.add_done_callback(lambda _: self._places.release())
+        # If every connection is waiting for a site, nothing else would notice the end.
+        sandbox.ended.add_done_callback(lambda _: self._free_connections.release())
         try:
             with contextlib.suppress(Fault):
                 for _ in range(self._config.network_connections):
-                    await self._places.acquire()
+                    await self._free_connections.acquire()
                     relays.add(task := asyncio.create_task(self._relay(await sandbox.accept())))
                     task.add_done_callback(relays.discard)
                 sandbox.shut_proxy()
                 reason = self._over(f"{self._config.network_connections:,} connections")
-                self._report(Verdict("refused", "*", 0, None, reason))
+                await self._report(ConnectionReport("refused", "*", 0, None, reason))
                 await asyncio.wait([sandbox.ended])
         finally:
             for task in relays:
                 task.cancel()
             await asyncio.gather(*relays, return_exceptions=True)
 
-    async def _relay(self, program: Connection) -> None:
+    async def _relay(self, program: ProxyConnection) -> None:
         relay = Relay(program, self._guard, self._count)
 
-        def report(outcome: Literal["allowed", "refused", "unreachable"], reason: str = "") -> None:
+        async def report(
+            outcome: Literal["allowed", "refused", "unreachable"], reason: str = ""
+        ) -> None:
             assert relay.destination
             host, port = relay.destination.host[:255], relay.destination.port
-            self._report(Verdict(outcome, host, port, relay.address, reason))
+            await self._report(ConnectionReport(outcome, host, port, relay.address, reason))
 
         try:
             await relay.run(lambda: report("allowed"))
         except HostRefusedError as error:
-            report("refused", error.message)
+            await report("refused", error.message)
         except HostUnreachableError as error:
-            report("unreachable", error.message)
+            await report("unreachable", error.message)
         except (Fault, TimeoutError, h11.ProtocolError):
             pass  # The program hung up, fell silent or garbled its request.
         finally:
             with contextlib.suppress(Fault):
                 await program.close()
-            self._places.release()
+            self._free_connections.release()
 
     def _count(self, size: int) -> None:
         self._bytes_left -= size

@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from ipaddress import ip_address
 
 import h11
 
-from fumehood_sandbox import Connection, Fault
+from fumehood_sandbox import Fault, ProxyConnection
 from fumehood_skills import HostGuard, HostRefusedError, HostUnreachableError
 
 from . import tls
@@ -21,7 +21,9 @@ _WEB_PORTS = (80, 443)
 class Relay:
     """`count` is told of every byte, and raises `HostRefusedError` once there were too many."""
 
-    def __init__(self, program: Connection, guard: HostGuard, count: Callable[[int], None]) -> None:
+    def __init__(
+        self, program: ProxyConnection, guard: HostGuard, count: Callable[[int], None]
+    ) -> None:
         self.destination: Destination | None = None
         self.address: str | None = None
         self._program = program
@@ -30,7 +32,7 @@ class Relay:
         self._parser = h11.Connection(h11.SERVER)
         self._quiet = asyncio.timeout(QUIET_SECONDS)
 
-    async def run(self, on_connected: Callable[[], None]) -> None:
+    async def run(self, on_connected: Callable[[], Awaitable[None]]) -> None:
         """Raises `HostRefusedError` or `HostUnreachableError`, after telling the program."""
         async with self._quiet:
             try:
@@ -46,7 +48,7 @@ class Relay:
                 await self._answer(refusal(error.status, error.message))
                 raise
             try:
-                on_connected()
+                await on_connected()
                 await self._carry(reader, to)
             finally:
                 self._writer.transport.abort()

@@ -2,6 +2,6 @@
 
 from .executor import AuditedExecutor
 from .origin import Origin, current_origin
-from .recorder import Recorder
+from .recorder import Recorder, caused_by
 
-__all__ = ["AuditedExecutor", "Origin", "Recorder", "current_origin"]
+__all__ = ["AuditedExecutor", "Origin", "Recorder", "caused_by", "current_origin"]

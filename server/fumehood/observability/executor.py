@@ -1,18 +1,15 @@
 """The executor, with every call on record: from REST, MCP, a cell or another skill."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fumehood_skills import Err, Result, SkillError, SkillExecutor, SkillResult
 
-from ..errors import StorageError
-from .recorder import caused_by
-
-if TYPE_CHECKING:
-    from .recorder import Recorder
+from ..errors import ServerStoppedError, StorageError
+from .recorder import Recorder, caused_by
 
 
 class AuditedExecutor(SkillExecutor):
-    recorder: "Recorder | None" = None
+    recorder: Recorder | None = None
     """Set while the server runs."""
 
     async def execute(
@@ -31,14 +28,15 @@ class AuditedExecutor(SkillExecutor):
             detail["confirmed"] = True
         record = recorder.begin("function", name, user_id, session_id, **detail)
         try:
-            with recorder.watching(record, runs_code=True), caused_by(record):
-                result = await super().execute(
-                    name, params, user_id, session_id, confirmed=confirmed
-                )
+            async with recorder.watching(record, runs_code=True):
+                with caused_by(record):
+                    result = await super().execute(
+                        name, params, user_id, session_id, confirmed=confirmed
+                    )
                 if result.unwrap().cached:
                     record.detail["cached"] = True
                 return result
         except SkillError as error:
             return Err(error)
-        except StorageError as error:
+        except (StorageError, ServerStoppedError) as error:
             return Err(SkillError(error.message, code=error.code, status=error.status))

@@ -1,7 +1,7 @@
 """The counters in Prometheus's text format."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector, generate_latest
@@ -16,7 +16,7 @@ MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 @dataclass(eq=False)
 class Scrape(Collector):
     counters: Counters
-    session_statuses: Sequence[str]
+    sessions_by_status: Mapping[str, int]
     max_sessions: int
     ready: bool
 
@@ -33,7 +33,7 @@ class Scrape(Collector):
         )
         sessions = GaugeMetricFamily("fumehood_sessions", "Sessions now.", labels=["status"])
         for status in ("idle", "busy", "parked"):
-            sessions.add_metric([status], self.session_statuses.count(status))
+            sessions.add_metric([status], self.sessions_by_status.get(status, 0))
         yield sessions
         yield _histogram(
             "fumehood_action_seconds",

@@ -4,17 +4,16 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Awaitable, Iterator
 from typing import Any
 
 from fumehood_sandbox import ExecutionResult, parse_size
 from fumehood_skills import FumehoodError
 
 from ..config import ServerConfig
-from ..errors import StorageError
-from ..storage import ExecutionRecord, StateFolder
-from ..storage.audit import STARTED, AuditRecord, Kind
-from ..storage.folder import stored_token
+from ..models.audit import STARTED, Kind
+from ..storage import AuditLog, AuditRecord, ExecutionRecord
+from ..tasks import BackgroundTasks
 from .counters import Counters
 from .origin import Origin, current_origin
 from .redaction import Redactor
@@ -27,16 +26,15 @@ logger = logging.getLogger("fumehood.audit")
 
 
 class Recorder:
-    def __init__(self, config: ServerConfig, state: StateFolder) -> None:
+    def __init__(self, config: ServerConfig, log: AuditLog, tasks: BackgroundTasks) -> None:
         self.counters = Counters()
         self.redactor = Redactor(parse_size(config.audit_entry_size))
         self.spans = None
         self._config = config
-        self._log = state.store.audit
+        self._log = log
+        self._tasks = tasks
         if config.token:
             self.redactor.hide(config.token.get_secret_value().strip())
-        with contextlib.suppress(OSError, UnicodeError):
-            self.redactor.hide(stored_token(state.path))
         if config.otel:
             from .spans import Spans
 
@@ -75,24 +73,34 @@ class Recorder:
         if self.spans and record.span:
             self.spans.end(record)
 
-    def conclude(self, record: AuditRecord, outcome: str | BaseException) -> None:
-        """End an entry and store it. What it tells of has happened, so this does not fail."""
+    def conclude(self, record: AuditRecord, outcome: str | BaseException) -> Awaitable[None]:
+        """End an entry and store it."""
         self.end(record, outcome)
-        self._save_or_log(record)
+        return self.store(record)
 
-    @contextlib.contextmanager
-    def watching(self, record: AuditRecord, *, runs_code: bool) -> Iterator[None]:
+    def store(
+        self, record: AuditRecord, after: asyncio.Task[None] | None = None
+    ) -> Awaitable[None]:
+        """Store an entry, even if the caller is cancelled. A failure is only logged."""
+        return asyncio.shield(self._tasks.spawn(self._save_or_log(record, after)))
+
+    @contextlib.asynccontextmanager
+    async def watching(self, record: AuditRecord, *, runs_code: bool) -> AsyncIterator[None]:
         """Store an entry before the work, and again after it. No code runs unrecorded.
 
         The outcome is `ok`, unless the work raises or sets another.
         """
+        first = self._tasks.spawn(
+            self._log.save(record) if runs_code else self._save_or_log(record)
+        )
         try:
-            (self._log.save if runs_code else self._save_or_log)(record)
+            await asyncio.shield(first)
             yield
         except BaseException as error:
-            self.conclude(record, error)
+            self.end(record, error)
+            await self.store(record, after=first)
             raise
-        self.conclude(record, "ok" if record.outcome == STARTED else record.outcome)
+        await self.conclude(record, "ok" if record.outcome == STARTED else record.outcome)
 
     def begin_execution(self, execution: ExecutionRecord, user_id: str | None) -> None:
         request = execution.request
@@ -119,17 +127,18 @@ class Recorder:
             record.detail["variables"] = result.variables
         self.end(record, result.status)
 
-    def expire(self) -> None:
+    async def expire(self) -> None:
         oldest = time.time() - self._config.audit_days * 86400
-        try:
-            self._log.expire(oldest, self._config.audit_entries)
-        except StorageError as error:
-            logger.warning("Old audit entries remain. %s", error)
+        await self._log.expire(oldest, self._config.audit_entries)
 
-    def _save_or_log(self, record: AuditRecord) -> None:
+    async def _save_or_log(
+        self, record: AuditRecord, after: asyncio.Task[None] | None = None
+    ) -> None:
+        if after:  # Until that is stored the entry has no number, and would be added twice.
+            await asyncio.wait([after])
         try:
-            self._log.save(record)
-        except StorageError as error:
+            await self._log.save(record)
+        except FumehoodError as error:
             what = (record.kind, record.name, record.outcome, record.user_id, record.session_id)
             logger.error("The audit log lacks %r. %s", what, error)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from fumehood_skills import ConfigError
 
-from ..storage.audit import AuditRecord
+from ..storage import AuditRecord
 
 try:
     from opentelemetry import trace

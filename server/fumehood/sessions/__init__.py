@@ -1,8 +1,10 @@
-"""Sessions: what callers hold, whichever sandbox is behind it at the time."""
+"""Sessions: what callers hold, whichever sandbox is behind one at the time."""
 
+from .commands import Commands
 from .execution import Execution
-from .hosting import Hosting
+from .factory import SessionParts
+from .history import History
+from .registry import SessionRegistry
 from .session import Session
-from .table import SessionTable
 
-__all__ = ["Execution", "Hosting", "Session", "SessionTable"]
+__all__ = ["Commands", "Execution", "History", "Session", "SessionParts", "SessionRegistry"]

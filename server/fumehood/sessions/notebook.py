@@ -8,7 +8,7 @@ from typing import Any
 
 from fumehood_sandbox import ExecutionResult
 
-from ..storage import ExecutionRecord, SessionRecord
+from ..models import ExecutionInfo
 
 MEDIA_TYPE = "application/x-ipynb+json"
 
@@ -29,54 +29,68 @@ _VARIABLES = {
 Json = dict[str, Any]
 
 
-def notebook(session: SessionRecord, history: Iterable[ExecutionRecord], pack: str) -> Json:
-    title = (
-        f"# Session {session.id}\n\nExported from the fumehood server `{pack}`, in whose sessions "
-        "its tools and functions are defined. Files that were uploaded are not included. "
-        "An agent wrote this code, so run it in a sandbox."
-    )
-    cells = [_markdown("title", title)]
-    count = 0
-    for record in history:
-        result = record.outcome
-        if not isinstance(result, ExecutionResult) or result.status in _CUT_SHORT:
-            cells.append(_left_out(record))
-            continue
-        if result.variables == "lost":
-            cells.append(_markdown(f"{record.id}-loss", f"*{_VARIABLES['lost']}*"))
-        count += 1
-        cells.append(_code(record, result, count))
-    metadata = {
-        "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
-        "language_info": {"name": "python"},
-        "fumehood": {"server": pack, "session_id": session.id},
-    }
-    return {"nbformat": 4, "nbformat_minor": 5, "metadata": metadata, "cells": cells}
+class NotebookWriter:
+    """Makes one notebook's cells, a page of the history at a time."""
+
+    def __init__(self, session_id: str, server_name: str) -> None:
+        self._session_id = session_id
+        self._server_name = server_name
+        self._count = 0
+
+    def empty_notebook(self) -> Json:
+        title = (
+            f"# Session {self._session_id}\n\nExported from the fumehood server "
+            f"`{self._server_name}`, in whose sessions its tools and functions are defined. Files "
+            "that were uploaded are not included. An agent wrote this code, so run it in a sandbox."
+        )
+        metadata = {
+            "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
+            "language_info": {"name": "python"},
+            "fumehood": {"server": self._server_name, "session_id": self._session_id},
+        }
+        cells = [_markdown("title", title)]
+        return {"nbformat": 4, "nbformat_minor": 5, "metadata": metadata, "cells": cells}
+
+    def cells(self, executions: Iterable[ExecutionInfo]) -> list[Json]:
+        cells = []
+        for execution in executions:
+            result = execution.result
+            if result is None or result.status in _CUT_SHORT:
+                cells.append(_left_out(execution))
+                continue
+            if result.variables == "lost":
+                cells.append(_markdown(f"{execution.id}-loss", f"*{_VARIABLES['lost']}*"))
+            self._count += 1
+            cells.append(_code(execution, result, self._count))
+        return cells
 
 
 def _markdown(id: str, text: str) -> Json:
     return {"cell_type": "markdown", "id": id, "metadata": {}, "source": text}
 
 
-def _left_out(record: ExecutionRecord) -> Json:
+def _left_out(execution: ExecutionInfo) -> Json:
     """Show as text a cell that would hang or kill the kernel that ran it again."""
-    result = record.outcome
-    if isinstance(result, ExecutionResult):
+    if result := execution.result:
         why = f"{_CUT_SHORT[result.status]}. {_VARIABLES[result.variables]}"
     else:
-        why = f"has no result (`{result.code}`)." if result else "has not finished."
-    code = textwrap.indent(_source(record.request), "    ", lambda line: True)
-    return _markdown(record.id, f"This cell is not run again, because it {why}\n\n{code}")
+        why = (
+            f"has no result (`{execution.failure.code}`)."
+            if execution.failure
+            else "has not finished."
+        )
+    code = textwrap.indent(_source(execution.request), "    ", lambda line: True)
+    return _markdown(execution.id, f"This cell is not run again, because it {why}\n\n{code}")
 
 
-def _code(record: ExecutionRecord, result: ExecutionResult, count: int) -> Json:
+def _code(execution: ExecutionInfo, result: ExecutionResult, count: int) -> Json:
     return {
         "cell_type": "code",
-        "id": record.id,
+        "id": execution.id,
         "execution_count": count,
         # The tag lets Jupyter's runners go on, as the session did.
         "metadata": {} if result.status == "ok" else {"tags": ["raises-exception"]},
-        "source": _source(record.request),
+        "source": _source(execution.request),
         "outputs": list(_outputs(result, count)),
     }
 

@@ -6,9 +6,11 @@ from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, M
 from typing import Any, Literal, Self
 
 from fumehood_sandbox import (
+    Backend,
     CommandResult,
     Download,
     ExecutionResult,
+    Fault,
     FileInfo,
     Limits,
     Output,
@@ -16,68 +18,66 @@ from fumehood_sandbox import (
     format_size,
 )
 
-from ..errors import DiskFullError, TooLargeError, faults_as_errors
+from ..errors import DiskFullError, TooLargeError
 from ..models import SessionInfo
 from ..models import arguments as checked
+from ..observability import Recorder
+from ..packs.tools import ToolRegistry
+from .commands import Commands
+from .description import describe, enforced
 from .execution import Execution
-from .hosting import Hosting
-from .notebook import notebook
+from .history import History
+from .lifecycle import SessionLifecycle
 from .queue import ExecutionQueue
-from .residence import Residence
+from .sandbox_access import using
 
 
 class Session:
     """An interpreter and a workspace in a sandbox of their own. `async with` closes it."""
 
     def __init__(
-        self, hosting: Hosting, residence: Residence, close: Callable[[], Awaitable[None]]
+        self,
+        lifecycle: SessionLifecycle,
+        *,
+        queue: ExecutionQueue,
+        history: History,
+        commands: Commands,
+        tools: ToolRegistry,
+        backend: Backend,
+        recorder: Recorder,
+        close: Callable[[], Awaitable[None]],
     ) -> None:
-        self.id = residence.record.id
-        self.user_id = residence.record.user_id
-        self.backend = hosting.backend.name
-        self._hosting = hosting
-        self._residence = residence
-        self._queue = ExecutionQueue(hosting, residence)
+        self.id = lifecycle.record.id
+        self.user_id = lifecycle.record.user_id
+        self.backend = backend.name
+        self._lifecycle = lifecycle
+        self._queue = queue
+        self._history = history
+        self._commands = commands
+        self._tools = tools
+        self._backend = backend
+        self._recorder = recorder
         self._close = close
 
     @property
     def limits(self) -> Limits:
         """The limits that are really enforced."""
-        limits = self._residence.record.limits
-        if "cpu" in self._hosting.backend.controllers:
-            return limits
-        return limits.model_copy(update={"cpus": None})
+        return enforced(self._lifecycle.limits, self._backend)
 
     @property
     def states(self) -> list[str]:
         """The workflow states held now."""
-        return self._residence.states
+        return self._lifecycle.record.states
 
     async def info(self) -> SessionInfo:
         """Describe the session. This neither wakes it nor resets its idle clock."""
-        residence, controllers = self._residence, self._hosting.backend.controllers
-        record = residence.record
-        return SessionInfo(
-            id=self.id,
-            backend=self.backend,
-            sandbox_id=record.sandbox_id,
-            limits=self.limits,
-            enforced_by={
-                "memory": "cgroup" if "memory" in controllers else "rlimit",
-                "pids": "cgroup" if "pids" in controllers else "rlimit",
-                "cpus": "cgroup" if "cpu" in controllers and record.limits.cpus else None,
-            },
-            states=self.states,
-            status="busy" if residence.busy else "parked" if residence.parked else "idle",
-            user_id=self.user_id,
-            created_at=record.created_at,
-            used_at=record.used_at,
-            notice=record.loss,
-        )
+        return describe(self._lifecycle, self._backend)
 
     async def usage(self) -> Usage | None:
         """What its sandbox is using, or None while it has none. This is no activity either."""
-        return await self._residence.usage()
+        with contextlib.suppress(Fault):
+            return await sandbox.usage() if (sandbox := self._lifecycle.sandbox) else None
+        return None
 
     async def execute(
         self,
@@ -100,7 +100,7 @@ class Session:
         idempotency_key: str | None = None,
     ) -> Execution:
         """Queue a cell and return at once. A repeated `idempotency_key` returns the first one."""
-        return self._submit(checked.cell(code, language), timeout_seconds, idempotency_key)
+        return await self._submit(checked.cell(code, language), timeout_seconds, idempotency_key)
 
     async def stream(
         self,
@@ -121,22 +121,24 @@ class Session:
         idempotency_key: str | None = None,
     ) -> ExecutionResult:
         """Call a tool with JSON arguments. Its return value, as JSON, is the result's `data`."""
-        request = checked.tool_call(self._hosting.catalogue.registry.get(name), arguments)
-        return await _own(self._submit(request, timeout_seconds, idempotency_key), idempotency_key)
+        request = checked.tool_call(self._tools.get(name), arguments)
+        started = await self._submit(request, timeout_seconds, idempotency_key)
+        return await _own(started, idempotency_key)
 
     async def get_execution(self, id: str) -> Execution:
         """Find an execution, whether it is running or in the history."""
-        return self._queue.get(id)
+        return await self._history.get(id)
 
     async def list_executions(self, *, last: int = 100) -> list[Execution]:
         """The newest executions, oldest first."""
-        return self._queue.history(max(last, 0))
+        return [each async for page in self._history.executions(max(last, 0)) for each in page]
 
     async def export_notebook(self) -> dict[str, Any]:
         """The history as a Jupyter notebook. Write it to a `.ipynb` file with `json.dump`."""
-        history = [execution._record for execution in self._queue.history(-1)]
-        pack = self._hosting.config.name
-        return await asyncio.to_thread(notebook, self._residence.record, history, pack)
+        notebook, pages = self._history.notebook()
+        async for cells in pages:
+            notebook["cells"] += cells
+        return notebook
 
     async def interrupt(self) -> None:
         """Interrupt the running cell, if there is one."""
@@ -151,21 +153,8 @@ class Session:
         timeout_seconds: float | None = None,
     ) -> CommandResult:
         """Run a program, with no shell, beside any cell. `env` adds to the sandbox's own."""
-        checked.command(argv, cwd, env or {})
-        seconds = self._deadline(timeout_seconds)
-        data, recorder = checked.content(stdin or b""), self._hosting.recorder
-        # A shell or an interpreter may take its program from stdin, so that is recorded too.
-        text = data.decode(errors="replace") if isinstance(data, bytes) else ""
-        command = {"argv": list(argv), "cwd": cwd, "env": list(env or ()), "stdin": text}
-        detail = recorder.redactor.content("command", command)
-        entry = recorder.begin("command", argv[0], self.user_id, self.id, **detail)
-        with recorder.watching(entry, runs_code=True):
-            async with self._residence.sandbox() as sandbox:
-                result = await sandbox.run_command(argv, data, cwd, env or {}, seconds)
-            entry.detail["returncode"] = result.returncode
-            if result.timed_out or result.returncode:
-                entry.outcome = "timeout" if result.timed_out else "error"
-        return result
+        async with self._commands.run(argv, stdin, cwd, env, timeout_seconds) as result:
+            return result
 
     async def write_file(
         self, path: str, data: bytes | str | AsyncIterable[bytes], *, size: int | None = None
@@ -182,9 +171,9 @@ class Session:
                 f"{format_size(disk)}. Send less, or use a session with a larger disk limit."
             )
         path = checked.path(path)
-        with self._file_change("write", path, bytes=size or None):
-            async with self._residence.sandbox() as sandbox:
-                await sandbox.upload(path, content)
+        entry = self._file_change("write", path, bytes=size or None)
+        async with entry, using(self._lifecycle) as sandbox:
+            await sandbox.upload(path, content)
 
     async def read_file(self, path: str, *, max_bytes: int | None = None) -> bytes:
         """Read a whole file into memory. For a large one, use `open_file`."""
@@ -201,7 +190,7 @@ class Session:
         """Stream a file out: the download has its `size` and its `chunks`."""
         path = checked.path(path)
         async with (
-            self._residence.sandbox(writes=False) as sandbox,
+            using(self._lifecycle, writes=False) as sandbox,
             sandbox.download(path) as download,
         ):
             # A sandbox can claim any size, and a sparse file really has any.
@@ -215,15 +204,14 @@ class Session:
     async def list_files(self, path: str = ".") -> list[FileInfo]:
         """List the files in a folder and all below it, by their path in the workspace."""
         path = checked.path(path or ".")
-        async with self._residence.sandbox(writes=False) as sandbox:
+        async with using(self._lifecycle, writes=False) as sandbox:
             return await sandbox.list_files(path)
 
     async def delete_file(self, path: str) -> None:
         """Delete a file, or a folder with all that is in it."""
         path = checked.path(path)
-        with self._file_change("delete", path):
-            async with self._residence.sandbox() as sandbox:
-                await sandbox.delete_file(path)
+        async with self._file_change("delete", path), using(self._lifecycle) as sandbox:
+            await sandbox.delete_file(path)
 
     async def close(self) -> None:
         """End the session, and delete its sandbox, files and history."""
@@ -240,20 +228,19 @@ class Session:
 
     def _file_change(
         self, name: str, path: str, **detail: Any
-    ) -> contextlib.AbstractContextManager[None]:
-        recorder = self._hosting.recorder
+    ) -> contextlib.AbstractAsyncContextManager[None]:
+        self._lifecycle.check_open()
+        recorder = self._recorder
         detail |= recorder.redactor.content("path", path)
         entry = recorder.begin("file", name, self.user_id, self.id, **detail)
         return recorder.watching(entry, runs_code=False)
 
-    def _deadline(self, timeout_seconds: float | None) -> float:
-        with faults_as_errors():
-            return self._residence.record.limits.deadline(checked.seconds(timeout_seconds))
-
-    def _submit(
+    async def _submit(
         self, request: dict[str, Any], timeout_seconds: float | None, key: str | None
     ) -> Execution:
-        return self._queue.submit(request, self._deadline(timeout_seconds), checked.key(key))
+        seconds = checked.seconds(timeout_seconds, self._lifecycle.limits)
+        progress = await self._queue.submit(request, seconds, checked.key(key))
+        return Execution(progress, self._queue.cancel)
 
 
 async def _own(execution: Execution, key: str | None) -> ExecutionResult:

@@ -1,8 +1,25 @@
-"""What a server keeps on disk, all of it in one state folder."""
+"""What a server keeps: records in a database, and archives in a blob store."""
 
-from .archives import Archives
-from .folder import StateFolder
-from .records import ExecutionRecord, SessionRecord
-from .store import Store
+from .audit import AuditLog
+from .blobs import BlobStore
+from .executions import ExecutionStore
+from .folder import StateFolder, Storage
+from .records import AuditRecord, ExecutionRecord, Loss, LossCause, SessionRecord
+from .sessions import SessionStore
+from .tokens import Token, TokenStore
 
-__all__ = ["Archives", "ExecutionRecord", "SessionRecord", "StateFolder", "Store"]
+__all__ = [
+    "AuditLog",
+    "AuditRecord",
+    "BlobStore",
+    "ExecutionRecord",
+    "ExecutionStore",
+    "Loss",
+    "LossCause",
+    "SessionRecord",
+    "SessionStore",
+    "StateFolder",
+    "Storage",
+    "Token",
+    "TokenStore",
+]

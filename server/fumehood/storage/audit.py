@@ -1,89 +1,52 @@
-"""The audit log's table. It refers to no session, so that it outlives them."""
+"""The audit log's table. It refers to no session, so that its entries outlive them."""
 
-import contextlib
 import json
-import sqlite3
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import AsyncGenerator
 
-from pydantic import BaseModel, Field
+from ..models.audit import STARTED, AuditEntry
+from .database import Database, Row, Statement
+from .records import AuditRecord
 
-from .failures import storage_errors
-
-Kind = Literal["code", "tool", "command", "function", "session", "file", "connection"]
-STARTED = "started"
-"""The outcome of what is under way, or was when the server died."""
+_COLUMNS = "at, user_id, session_id, request_id, kind, name, outcome, detail"
+_VALUES = ":at, :user_id, :session_id, :request_id, :kind, :name, :outcome, :detail"
+_PAGE_ROWS = 20
+"""An entry may have 64 KiB of code, and more if the operator says so."""
+_DELETED_AT_ONCE = 200
 
 
-class AuditEntry(BaseModel):
-    """Something that a user did, or tried to."""
+def saving(record: AuditRecord) -> list[Statement]:
+    """Statements that add an entry or bring it up to date. Give the last one's rows to `saved`."""
+    names = ("at", "user_id", "session_id", "request_id", "kind", "name", "outcome", "number")
+    values = {name: getattr(record, name) for name in names}
+    values["detail"] = json.dumps(record.detail)
+    insert = f"INSERT INTO audit ({_COLUMNS}) SELECT {_VALUES}"
+    if record.number is None:
+        return [Statement(f"{insert} RETURNING number", values)]
+    # An entry may expire while its work is under way, and its number may then be another's.
+    same = "number = :number AND at = :at"
+    return [
+        Statement(f"UPDATE audit SET outcome = :outcome, detail = :detail WHERE {same}", values),
+        Statement(
+            f"{insert} WHERE NOT EXISTS (SELECT 1 FROM audit WHERE {same}) RETURNING number", values
+        ),
+    ]
 
-    number: int = Field(description="Rises with each entry. Pass the last as `before` for more.")
-    at: float = Field(description="When it began, in seconds since the epoch.")
-    user_id: str | None
-    session_id: str | None
-    request_id: str | None
-    kind: Kind
-    name: str
-    outcome: str = Field(description="`started` until it has ended.")
-    detail: dict[str, Any]
 
-
-@dataclass(slots=True)
-class AuditRecord:
-    """An entry as it is written. It has a number once it is stored."""
-
-    at: float
-    user_id: str | None
-    session_id: str | None
-    request_id: str | None
-    kind: Kind
-    name: str
-    outcome: str
-    detail: dict[str, Any]
-    number: int | None = None
-    span: Any = None
+def saved(record: AuditRecord, rows: list[Row]) -> None:
+    """Give an entry the number that it was stored under."""
+    if rows:
+        record.number = rows[0]["number"]
 
 
 class AuditLog:
-    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
-        self._db = db
-        self._folder = folder
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
-    def save(self, record: AuditRecord) -> None:
-        with self._transaction():
-            self.stage(record)
+    async def save(self, record: AuditRecord) -> None:
+        """Add an entry, or bring it up to date."""
+        saved(record, (await self._database.write(*saving(record)))[-1])
 
-    def stage(self, record: AuditRecord) -> None:
-        """Add an entry or bring it up to date, as part of the caller's transaction."""
-        detail = json.dumps(record.detail)
-        if record.number is not None:
-            # The number of an entry that expired or was rolled back may be another's by now.
-            changed = self._db.execute(
-                "UPDATE audit SET outcome = ?, detail = ? WHERE number = ? AND at = ?",
-                (record.outcome, detail, record.number, record.at),
-            )
-            if changed.rowcount:
-                return
-        record.number = self._db.execute(
-            "INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(record.at, record.user_id, record.session_id, record.request_id),
-                *(record.kind, record.name, record.outcome, detail),
-            ),
-        ).lastrowid
-
-    def unfinished(self, session_id: str) -> dict[str, AuditRecord]:
-        """The entries of a session's executions that have no outcome yet, by execution id."""
-        return {
-            entry.detail["execution_id"]: AuditRecord(**dict(entry))
-            for entry in self.find(session=session_id, outcome=STARTED, limit=-1)
-            if "execution_id" in entry.detail
-        }
-
-    def find(
+    async def find(
         self,
         *,
         user: str | None = None,
@@ -93,38 +56,53 @@ class AuditLog:
         since: float | None = None,
         before: int | None = None,
         limit: int = 100,
-    ) -> list[AuditEntry]:
-        """The entries that match every given filter, newest first."""
-        filters = {
-            "user_id = ?": user,
-            "session_id = ?": session,
-            "kind = ?": kind,
-            "outcome = ?": outcome,
-            "at >= ?": since,
-            "number < ?": before,
+    ) -> AsyncGenerator[list[AuditEntry]]:
+        """Yield the entries that match every given filter, newest first, a page at a time."""
+        conditions = {
+            "user": "user_id = :user",
+            "session": "session_id = :session",
+            "kind": "kind = :kind",
+            "outcome": "outcome = :outcome",
+            "since": "at >= :since",
+            "before": "number < :before",
         }
-        given = {condition: value for condition, value in filters.items() if value is not None}
-        with self._transaction():
-            rows = self._db.execute(
-                f"SELECT * FROM audit WHERE {' AND '.join(given) or 1}"
-                " ORDER BY number DESC LIMIT ?",
-                (*given.values(), limit),
-            ).fetchall()
-        return [AuditEntry(**dict(row) | {"detail": json.loads(row["detail"])}) for row in rows]
+        values = {"user": user, "session": session, "kind": kind, "outcome": outcome}
+        while limit:
+            count = min(limit, _PAGE_ROWS)
+            given = values | {"since": since, "before": before}
+            where = " AND ".join(sql for name, sql in conditions.items() if given[name] is not None)
+            query = f"SELECT * FROM audit WHERE {where or 'TRUE'} ORDER BY number DESC LIMIT :count"
+            rows = await self._database.scan(Statement(query, given | {"count": count}))
+            if rows:
+                yield [AuditEntry(**row | {"detail": json.loads(row["detail"])}) for row in rows]
+            if len(rows) < count:
+                return
+            before, limit = rows[-1]["number"], limit - count
 
-    def expire(self, before: float, keep: int) -> None:
+    async def unfinished(self, session_id: str) -> dict[str, AuditRecord]:
+        """The entries of a session's executions that have no outcome yet, by execution id."""
+        return {
+            entry.detail["execution_id"]: AuditRecord(**dict(entry))
+            async for page in self.find(session=session_id, outcome=STARTED, limit=1000)
+            for entry in page
+            if "execution_id" in entry.detail
+        }
+
+    async def expire(self, before: float, keep: int) -> None:
         """Delete the entries from before a time, and all but the newest `keep`."""
-        with self._transaction():
-            # Entries are in order of time, so this reads no further than the first that stays.
-            first, last = self._db.execute(
-                "SELECT (SELECT number FROM audit WHERE at >= ? ORDER BY number LIMIT 1),"
-                " (SELECT coalesce(max(number), 0) FROM audit)",
-                (before,),
-            ).fetchone()
-            oldest = max(first or last + 1, last + 1 - keep)
-            self._db.execute("DELETE FROM audit WHERE number < ?", (oldest,))
-
-    @contextlib.contextmanager
-    def _transaction(self) -> Iterator[None]:
-        with storage_errors(self._folder), self._db:
-            yield
+        # Entries are in order of time, so this reads no further than the first that stays.
+        [found] = await self._database.scan(
+            Statement(
+                "SELECT (SELECT number FROM audit WHERE at >= :at ORDER BY number LIMIT 1)"
+                " AS first, (SELECT coalesce(max(number), 0) FROM audit) AS last",
+                {"at": before},
+            )
+        )
+        oldest = max(found["first"] or found["last"] + 1, found["last"] + 1 - keep)
+        delete_some = Statement(
+            "DELETE FROM audit WHERE number IN (SELECT number FROM audit WHERE number < :oldest"
+            " ORDER BY number LIMIT :count) RETURNING number",
+            {"oldest": oldest, "count": _DELETED_AT_ONCE},
+        )
+        while len((await self._database.write(delete_some))[0]) == _DELETED_AT_ONCE:
+            pass

@@ -1,4 +1,4 @@
-"""The database's schema, as the steps that lead to it. A released step is never edited."""
+"""SQLite's schema, as the steps that lead to it. A released step is never edited."""
 
 import sqlite3
 
@@ -60,17 +60,57 @@ STEPS = (
         detail TEXT NOT NULL
     );
     """,
+    """
+    ALTER TABLE sessions ADD COLUMN sandbox_limits TEXT;
+    ALTER TABLE sessions ADD COLUMN archive_bytes INTEGER;
+    ALTER TABLE sessions ADD COLUMN history_bytes INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE sessions ADD COLUMN idle_since REAL NOT NULL DEFAULT 0;
+    CREATE INDEX sessions_in_order ON sessions (created_at, id);
+    CREATE INDEX sessions_by_user ON sessions (user_id, created_at, id);
+    CREATE INDEX executions_in_order ON executions (session_id, number);
+    CREATE INDEX executions_unfinished ON executions (session_id) WHERE finished_at IS NULL;
+    CREATE INDEX audit_by_user ON audit (user_id, number);
+    CREATE INDEX audit_by_session ON audit (session_id, number);
+    UPDATE sessions SET
+        sandbox_limits = CASE WHEN sandbox_id IS NOT NULL THEN limits END,
+        idle_since = used_at + coalesce(json_extract(limits, '$.idle_seconds'), 1800),
+        history_bytes = (
+            SELECT coalesce(sum(size), 0) FROM executions
+            WHERE session_id = sessions.id AND finished_at IS NOT NULL
+        ),
+        loss = CASE WHEN loss IS NOT NULL THEN json_object(
+            'cause', 'as_worded',
+            'detail', loss,
+            'files', CASE
+                WHEN loss LIKE '%Its variables, files and tool states are lost.' THEN 'lost'
+                WHEN loss LIKE '%later changes, its variables and tool states%' THEN 'older'
+                ELSE 'kept'
+            END
+        ) END;
+    """,
 )
 
 
-def migrate(db: sqlite3.Connection, steps: tuple[str, ...] = STEPS) -> None:
-    """Bring the schema up to date. Each step is applied whole or not at all."""
+_HAS_TOKENS_AND_AUDIT = 2
+
+
+def migrate(
+    db: sqlite3.Connection, steps: tuple[str, ...] = STEPS, *, upgrade: bool = True
+) -> None:
+    """Bring the schema up to date. Each step is applied whole or not at all.
+
+    Without `upgrade`, a schema that has the tables of tokens and audit entries is left as it is.
+    """
     version = db.execute("PRAGMA user_version").fetchone()[0]
     if version > len(steps):
         raise ConfigError(
             f"The state folder was written by a newer fumehood (schema {version}; this one knows "
             f"{len(steps)}). Upgrade, or use another folder. Nothing was changed."
         )
+    if not version:
+        db.execute("PRAGMA auto_vacuum = INCREMENTAL")
+    elif not upgrade and version >= _HAS_TOKENS_AND_AUDIT:
+        return
     for number, step in enumerate(steps[version:], version + 1):
         try:
             db.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT;")

@@ -29,7 +29,7 @@ def sort(reader):
         link, stdout = Attachment(reader, None), b""
         while data := await link.read():
             stdout += data
-        return stdout, link.last_words()
+        return stdout, link.stderr_tail()
 
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         return runner.run(drain())

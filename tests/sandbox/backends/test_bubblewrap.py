@@ -79,7 +79,7 @@ async def test_a_destroyed_sandbox_leaves_no_cgroup_or_descriptor():
 async def test_a_kill_at_any_moment_of_the_start_leaves_no_process():
     async with opened("bubblewrap") as backend:
         for step in range(200):
-            process = backend._spawn(Limits(), ["true"], {})
+            process = backend._spawn(Limits(), ["true"], None, {})
             with process._socket.dup() as stdout:
                 time.sleep(step / 50_000)
                 await process.kill()

@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from fumehood_sandbox import Fault, choose_backend
-from tests.conftest import backend_settings
+from fumehood_sandbox import Fault
+from tests.conftest import environment, ready_backend
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="Bubblewrap is for Linux alone.")
 
@@ -11,7 +11,8 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="Bubblewrap is for Li
 async def choose(name="auto", **changes):
     """The backend's name, and the last thing that was said."""
     said = []
-    backend = await choose_backend(name, backend_settings(**changes), said.append)
+    installed = {key: changes.pop(key) for key in ("image", "base_image") if key in changes}
+    backend = await ready_backend(name, environment(**installed), said.append, **changes)
     await backend.close()
     return backend.name, said[-1]
 
@@ -67,7 +68,7 @@ async def test_a_named_backend_never_falls_back(engine_path):
 
 
 async def test_an_unknown_backend_is_refused_with_the_choices():
-    assert "Choose auto, docker or bubblewrap" in await refusal("podman")
+    assert "Choose one of: auto, docker, bubblewrap" in await refusal("podman")
 
 
 async def test_an_engine_for_windows_containers_is_refused(fake_engine):

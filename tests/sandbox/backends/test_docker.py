@@ -1,16 +1,16 @@
 import pytest
 
-from fumehood_sandbox import Fault, Limits, choose_backend
-from tests.conftest import backend_settings
+from fumehood_sandbox import Fault, Limits, SandboxSpec
+from tests.conftest import environment, ready_backend
 from tests.sandbox.driver import opened, started
 
 
 async def host_config_sent_to(engine, **changes):
-    backend = await choose_backend("docker", backend_settings(**changes), lambda line: None)
+    backend = await ready_backend("docker", **changes)
     with pytest.raises(Fault, match="Docker refused: not today"):
-        await backend.start("id", Limits(), ["true"])
+        await backend.start(SandboxSpec("id", environment(), ["true"], Limits()))
     await backend.close()
-    return backend.controllers, engine.posted[-1]["HostConfig"]
+    return backend.capabilities.enforces, engine.posted[-1]["HostConfig"]
 
 
 async def test_a_container_has_no_swap_no_log_and_no_mount_of_the_hosts(fake_engine):
@@ -51,5 +51,5 @@ async def test_the_runtime_is_passed_through(fake_engine):
 async def test_a_server_does_not_see_the_containers_of_another(needs_docker):
     async with opened("docker") as one, opened("docker") as other, started(one) as sandbox:
         assert await other.list() == []
-        with pytest.raises(Fault, match="gone"):
+        with pytest.raises(Fault, match="ended or was killed"):
             await other.attach(sandbox.id)

@@ -56,7 +56,14 @@ async def test_a_pack_that_fails_to_load_says_why_and_leaves_no_sandbox(backend)
 async def test_a_start_that_is_cancelled_leaves_no_sandbox(backend, turns):
     id = f"cancelled-{os.urandom(6).hex()}"
     start = asyncio.create_task(
-        Sandbox.start(backend, id, Limits(), Pack(), lease_seconds=60, grace_seconds=30)
+        Sandbox.start(
+            backend,
+            id,
+            Limits(),
+            Pack(environment=backend.environment),
+            lease_seconds=60,
+            grace_seconds=30,
+        )
     )
     for _ in range(turns):
         await asyncio.sleep(0)

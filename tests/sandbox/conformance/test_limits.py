@@ -35,7 +35,7 @@ async def sandbox(backend):
 
 
 def require(backend, controller):
-    if controller not in backend.controllers:
+    if controller not in backend.capabilities.enforces:
         # Bubblewrap promises this only where it may make cgroups.
         (unavailable if backend.name == "docker" else pytest.skip)(f"No {controller} cgroup.")
 
@@ -71,7 +71,7 @@ async def test_files_and_shared_memory_count_toward_memory(backend):
 
 
 async def test_all_processes_together_get_no_more_than_the_cpu_share(backend):
-    require(backend, "cpu")
+    require(backend, "cpus")
     async with started(backend, cpus=0.2) as sandbox:
         cpu, wall = await value(
             sandbox,

@@ -2,7 +2,7 @@
 
 import httpx
 
-from fumehood.access.tokens import Tokens
+from fumehood.access.tokens import issue_token
 
 MCP = {"Accept": "application/json, text/event-stream"}
 HELLO = {
@@ -16,14 +16,15 @@ def bearer(secret):
     return {"Authorization": f"Bearer {secret}"}
 
 
-def issue(served, user, *permissions, **options):
+async def issue(served, user, *permissions, **options):
     """Return the headers of a new token."""
-    return bearer(Tokens(served.server.state.store).create(user, permissions, **options)[1])
+    _, secret = await issue_token(served.server.storage.tokens, user, permissions, **options)
+    return bearer(secret)
 
 
-def revoke(served, headers):
-    tokens = Tokens(served.server.state.store)
-    tokens.revoke(tokens.find(headers["Authorization"].split()[1]).id)
+async def revoke(served, headers):
+    tokens = served.server.storage.tokens
+    await tokens.revoke((await tokens.find(headers["Authorization"].split()[1])).id)
 
 
 async def new_session(served, headers):

@@ -35,7 +35,7 @@ def routes(served):
 @pytest.fixture(scope="module")
 async def adas(served):
     """The values of path parameters that name Ada's things."""
-    ada = issue(served, "ada")
+    ada = await issue(served, "ada")
     session = await new_session(served, ada)
     code = {"code": f"open('notes', 'w').write('{SECRET}')"}
     done = await served.http.post(f"{session}/execute", json=code, headers=ada)
@@ -46,11 +46,11 @@ async def adas(served):
 
 
 @pytest.fixture(params=["none", "unknown", "expired", "revoked"])
-def refused(request, served):
+async def refused(request, served):
     if request.param == "expired":
-        return issue(served, "ada", admin=True, expires_at=time.time() - 1)
+        return await issue(served, "ada", admin=True, expires_at=time.time() - 1)
     if request.param == "revoked":
-        revoke(served, headers := issue(served, "ada", admin=True))
+        await revoke(served, headers := await issue(served, "ada", admin=True))
         return headers
     return {"Authorization": ""} if request.param == "none" else bearer("fh_unknown")
 
@@ -88,7 +88,7 @@ async def test_every_route_that_is_not_public_refuses_a_bad_token(served, routes
 
 
 async def test_no_route_shows_a_session_to_another_user(served, routes, adas):
-    bob = issue(served, "bob")
+    bob = await issue(served, "bob")
     for method, route in routes:
         response = await send(served, method, route, adas, bob)
         assert SECRET not in response.text and response.status_code < 500, (method, route)
@@ -101,7 +101,7 @@ async def test_no_route_shows_a_session_to_another_user(served, routes, adas):
 
 
 async def test_an_admin_reads_anothers_session_and_cannot_work_in_it(served, routes, adas):
-    admin = issue(served, "root", admin=True)
+    admin = await issue(served, "root", admin=True)
     for method, route in routes:
         closes = (method, route) == ("DELETE", "/v1/sessions/{id}")
         if closes or not ("{id}" in route or route == "/v1/functions/{name}"):
@@ -112,7 +112,7 @@ async def test_an_admin_reads_anothers_session_and_cannot_work_in_it(served, rou
 
 
 async def test_every_mcp_tool_refuses_a_bad_token(served, tool_calls, refused):
-    connection = await mcp_connection(served, issue(served, "ada"))
+    connection = await mcp_connection(served, await issue(served, "ada"))
     for call in tool_calls:
         response = await rpc(served, refused | connection, "tools/call", **call)
         problem(response, 401, "unauthenticated")
@@ -120,7 +120,7 @@ async def test_every_mcp_tool_refuses_a_bad_token(served, tool_calls, refused):
 
 @pytest.mark.parametrize("admin", [False, True])
 async def test_no_mcp_tool_reaches_anothers_session(served, tool_calls, admin):
-    bob = issue(served, "bob", "safe.open", admin=admin)
+    bob = await issue(served, "bob", "safe.open", admin=admin)
     bob |= await mcp_connection(served, bob)
     for call in tool_calls:
         answer = (await rpc(served, bob, "tools/call", **call)).text
@@ -130,6 +130,6 @@ async def test_no_mcp_tool_reaches_anothers_session(served, tool_calls, admin):
 
 
 async def test_anothers_mcp_connection_does_not_exist(served):
-    connection = await mcp_connection(served, issue(served, "ada"))
-    headers = MCP | issue(served, "bob") | connection
+    connection = await mcp_connection(served, await issue(served, "ada"))
+    headers = MCP | await issue(served, "bob") | connection
     assert (await rpc(served, headers, "tools/list")).status_code == 404

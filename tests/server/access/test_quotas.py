@@ -71,11 +71,11 @@ async def test_the_user_who_parks_most_loses_parked_sessions_first():
 
 async def test_a_users_tokens_share_a_request_rate_that_spares_everyone_else():
     async with serving(user_requests_per_second=0.01) as served:
-        assert (await served.http.get("/v1/me", headers=issue(served, "ada"))).is_success
-        refused = await served.http.get("/v1/me", headers=issue(served, "ada"))
+        assert (await served.http.get("/v1/me", headers=await issue(served, "ada"))).is_success
+        refused = await served.http.get("/v1/me", headers=await issue(served, "ada"))
         assert "user_requests_per_second" in problem(refused, 429, "quota-exceeded")
         assert 90 < int(refused.headers["retry-after"]) <= 100
-        for headers in (issue(served, "bob"), {}, {}):
+        for headers in (await issue(served, "bob"), {}, {}):
             assert (await served.http.get("/v1/me", headers=headers)).is_success
 
 
@@ -91,7 +91,7 @@ def test_a_burst_is_allowed_and_then_the_rate():
 
 async def test_a_write_that_misses_an_evicted_sessions_archive_is_not_acknowledged(monkeypatch):
     begun, packed, written = asyncio.Event(), asyncio.Event(), asyncio.Event()
-    pack, upload = Sandbox.pack_workspace, Sandbox.upload
+    pack, upload = Sandbox.archive_workspace, Sandbox.upload
 
     async def pack_then_wait(sandbox, sink):
         left_out = await pack(sandbox, sink)
@@ -105,7 +105,7 @@ async def test_a_write_that_misses_an_evicted_sessions_archive_is_not_acknowledg
         await upload(sandbox, path, data)
         written.set()
 
-    monkeypatch.setattr(Sandbox, "pack_workspace", pack_then_wait)
+    monkeypatch.setattr(Sandbox, "archive_workspace", pack_then_wait)
     monkeypatch.setattr(Sandbox, "upload", wait_then_upload)
     async with make_server("bubblewrap", max_sessions=2) as server:
         adas = [await server.create_session(user_id="ada") for _ in range(2)]

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from typer.testing import CliRunner
@@ -13,7 +14,9 @@ from .team import bearer, issue, mcp_connection, new_session, revoke, rpc
 
 def token(folder, *arguments):
     arguments = ["token", *arguments, "--state-dir", str(folder)]
-    return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout.strip()
+    with ThreadPoolExecutor(1) as thread:  # The command runs an event loop of its own.
+        done = thread.submit(CliRunner().invoke, app, arguments, catch_exceptions=False).result()
+    return done.stdout.strip()
 
 
 async def test_tokens_are_made_and_revoked_before_and_while_the_server_runs(
@@ -57,7 +60,7 @@ def test_a_wrong_argument_is_refused_and_makes_no_token(tmp_path, arguments):
 
 @pytest.mark.parametrize("strong_starts", [False, True])
 async def test_a_cell_has_the_permissions_of_the_token_that_sent_it(served, strong_starts):
-    strong, weak = issue(served, "ada", "safe.open"), issue(served, "ada")
+    strong, weak = await issue(served, "ada", "safe.open"), await issue(served, "ada")
     session = await new_session(served, strong if strong_starts else weak)
     for headers, status in [(strong, "ok"), (weak, "error"), (strong, "ok")]:
         cell = {"code": "open_safe()"}
@@ -67,14 +70,14 @@ async def test_a_cell_has_the_permissions_of_the_token_that_sent_it(served, stro
 
 async def test_a_weaker_token_cannot_collect_a_stronger_ones_answer(served):
     key, route = {"Idempotency-Key": "once"}, "/v1/functions/open_safe"
-    strong, weak = issue(served, "ada", "safe.open"), issue(served, "ada")
+    strong, weak = await issue(served, "ada", "safe.open"), await issue(served, "ada")
     assert (await served.http.post(route, headers=strong | key)).is_success
     problem(await served.http.post(route, headers=weak), 403, "skill-permission-denied")
     problem(await served.http.post(route, headers=weak | key), 409, "conflict")
 
 
 async def test_each_call_on_an_mcp_connection_is_judged_by_its_own_token(served):
-    strong, weak = issue(served, "ada", "safe.open"), issue(served, "ada")
+    strong, weak = await issue(served, "ada", "safe.open"), await issue(served, "ada")
     connection = await mcp_connection(served, strong)
 
     async def run(headers):
@@ -83,19 +86,19 @@ async def test_each_call_on_an_mcp_connection_is_judged_by_its_own_token(served)
 
     assert "status: ok" in (await run(strong)).text
     assert "safe.open" in (await run(weak)).text
-    revoke(served, strong)
+    await revoke(served, strong)
     problem(await run(strong), 401, "unauthenticated")
 
 
 async def test_a_revocation_reaches_the_work_that_is_under_way(served):
-    ada, other, http = issue(served, "ada"), issue(served, "ada"), served.http
+    ada, other, http = await issue(served, "ada"), await issue(served, "ada"), served.http
     session = await new_session(served, ada)
     cell = {"code": f"{GATED}\nnext_ticket()"}
     waiting = asyncio.create_task(http.post(f"{session}/execute", json=cell, headers=ada))
     await until_status(http, session, "busy")
     queued = await http.post(f"{session}/executions", json={"code": "1"}, headers=ada)
     async with http.stream("GET", queued.headers["location"], headers=ada | EVENTS) as events:
-        revoke(served, ada)
+        await revoke(served, ada)
         await http.put(f"{session}/files/go", headers=other)
         assert await events.aread() == b""
     problem(await waiting, 401, "unauthenticated")
@@ -105,7 +108,7 @@ async def test_a_revocation_reaches_the_work_that_is_under_way(served):
 
 
 async def test_only_an_admin_lists_and_closes_everyones_sessions(served):
-    ada = issue(served, "ada")
+    ada = await issue(served, "ada")
     session = await new_session(served, ada)
     problem(await served.http.get("/v1/sessions?all=true", headers=ada), 403, "admin-required")
     assert (await served.http.get("/v1/sessions")).json() == []

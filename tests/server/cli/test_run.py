@@ -34,7 +34,7 @@ def test_output_cannot_command_the_terminal(fumehood, needs_bubblewrap):
         (["run"], {}, "either -c CODE or --script FILE"),
         (["run", "chemestry", "-c", "1"], {}, "Did you mean chemistry?"),
         (["run", "-c", "1", "--upload", "none.csv"], {}, "does not exist"),
-        (["run", "-c", "1"], {"FUMEHOOD_BACKEND": "none"}, "'docker' or 'bubblewrap'"),
+        (["run", "-c", "1"], {"FUMEHOOD_BACKEND": "none"}, "auto, docker, bubblewrap"),
         (["run", "-c", "1"], {"FUMEHOOD_LIMITS__MEMORY": "lots"}, "'lots' is not a size"),
         (["run", "-c", "1"], {"FUMEHOOD_LIMITS": "{"}, "FUMEHOOD_LIMITS__MEMORY"),
         (["serve", "--config", "none.toml"], {}, "none.toml cannot be read"),

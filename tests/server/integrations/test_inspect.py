@@ -128,9 +128,7 @@ async def test_a_cancelled_command_is_ended(sandbox):
 
 async def test_a_sample_does_not_go_on_in_an_empty_sandbox(config):
     async with sample(config) as sandbox:
-        ended = sandbox.session._residence._sandbox.ended
-        kill_sandbox(environment._servers[config], sandbox.session)
-        await ended
+        await kill_sandbox(environment._servers[config], sandbox.session)
         for _ in range(2):
             with pytest.raises(util.SandboxUnavailableError, match="sandbox was lost"):
                 await sandbox.exec(["true"])

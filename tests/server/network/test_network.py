@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from fumehood import ServerConfig
 from fumehood.network import tls
+from fumehood.storage import LossCause
 
 from ..conftest import make_server, running, value
 
@@ -132,7 +133,7 @@ async def test_pip_installs_a_compiled_wheel_into_that_session_alone(
     assert (result.value, result.changed_files) == ("'.so'", []), result
     shell = await session.execute(f"pip install {index} markupsafe requests", "bash")
     assert (shell.status, shell.stdout.count("already satisfied: markupsafe")) == ("ok", 1), shell
-    await session._residence.park("for this test")
+    await session._lifecycle.park(LossCause.IDLE)
     assert await value(session, "import markupsafe; str(markupsafe.escape('<'))") == "'&lt;'"
     async with await server.create_session() as other:
         assert (await other.execute("import markupsafe")).error.name == "ModuleNotFoundError"

@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.access.tokens import Tokens
+from fumehood.access.tokens import issue_token
 
 from ..api.serving import serving
 
@@ -27,5 +27,9 @@ def summary(found):
     return [(each["kind"], each["name"], each["outcome"]) for each in reversed(found)]
 
 
-def token_for(served, user):
-    return Tokens(served.server.state.store).create(user)[1]
+async def token_for(served, user):
+    return (await issue_token(served.server.storage.tokens, user))[1]
+
+
+async def stored_entries(server, **filters):
+    return [entry async for page in server.storage.audit.find(**filters) for entry in page]

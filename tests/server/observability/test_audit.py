@@ -9,7 +9,7 @@ import pytest
 from ..api.mcp.conftest import NEW, OLD, connect
 from ..api.serving import problem
 from ..conftest import make_server, running
-from .conftest import entries, summary, token_for
+from .conftest import entries, stored_entries, summary, token_for
 
 
 async def test_all_that_a_session_did_is_on_record_after_it_is_closed(served):
@@ -88,14 +88,14 @@ async def test_a_cell_that_a_restart_interrupts_gets_its_outcome(needs_docker, t
         session = await server.get_session(first.id)
         await session.interrupt()
         await (await session.get_execution(id))
-        assert [each.outcome for each in server.state.store.audit.find(kind="code")] == [
+        assert [each.outcome for each in await stored_entries(server, kind="code")] == [
             "interrupted"
         ]
 
 
 async def test_no_token_reaches_the_log(served, session):
     jwt = "eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJhZGEifQ.c2lnbmF0dXJl"
-    tokens = [served.token, token_for(served, "ada"), jwt]
+    tokens = [served.token, await token_for(served, "ada"), jwt]
     for token in tokens:
         await session.execute(f"raise ValueError('{token}')")
         await session.execute("#" * (64 * 1024 - 30) + token)
@@ -133,7 +133,7 @@ async def test_each_connection_is_on_record(needs_bubblewrap, monkeypatch):
             session = await server.create_session(user_id="ada")
             for host in (allowed, "other.test:80"):
                 await session.execute(f"import urllib.request as r; r.urlopen('http://{host}')")
-            found = server.state.store.audit.find(kind="connection", user="ada")
+            found = await stored_entries(server, kind="connection", user="ada")
     assert [(each.name, each.outcome) for each in found] == [
         ("other.test:80", "refused"),
         (allowed, "allowed"),
@@ -149,7 +149,7 @@ async def test_the_log_is_paged_and_is_for_admins(served, session):
     assert await entries(served, since=time.time() + 60) == []
     for query in ("limit=0", "kind=gossip", "since=nan", f"before={10**30}"):
         assert (await served.http.get(f"/v1/audit?{query}")).status_code == 422
-    headers = {"Authorization": f"Bearer {token_for(served, 'bob')}"}
+    headers = {"Authorization": f"Bearer {await token_for(served, 'bob')}"}
     for route in ("/v1/audit", "/metrics"):
         problem(await served.http.get(route, headers=headers), 403, "admin-required")
 
@@ -159,4 +159,4 @@ async def test_entries_expire_by_number_and_by_age(needs_bubblewrap, tmp_path):
         await (await server.create_session()).close()
     for settings, left in (({}, 2), ({"audit_entries": 1}, 1), ({"audit_days": 1e-9}, 0)):
         async with make_server("bubblewrap", state_dir=tmp_path, **settings) as server:
-            assert len(server.state.store.audit.find()) == left
+            assert len(await stored_entries(server)) == left

@@ -27,7 +27,7 @@ async def test_a_cell_whose_sandbox_cannot_be_started_gets_an_outcome(monkeypatc
         session = await server.create_session()
         await server.create_session()
         with monkeypatch.context() as patch:
-            patch.setattr(Sandbox, "unpack_workspace", broken)
+            patch.setattr(Sandbox, "extract_archive", broken)
             with pytest.raises(FumehoodError, match="log"):
                 await asyncio.wait_for(session.execute("1"), 5)
         assert await value(session, "2") == "2"

@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood import SessionEndedError
+from fumehood import SandboxLostError
 
 from ..conftest import eventually, make_server, value
 from ..lab import registry
@@ -44,18 +44,21 @@ async def taken_over(server, bystander):
 
 
 @pytest.mark.parametrize("misdeed", MISDEEDS)
-async def test_that_session_alone_is_ended_with_the_reason(server, bystander, taken_over, misdeed):
+async def test_that_sandbox_alone_is_destroyed_and_its_session_goes_on(
+    server, bystander, taken_over, misdeed
+):
     code, reason = MISDEEDS[misdeed]
-    with pytest.raises(SessionEndedError, match=reason):
+    with pytest.raises(SandboxLostError, match=reason):
         await taken_over.execute(f"#supervisor\n{code}", timeout_seconds=0.1)
-    with pytest.raises(SessionEndedError, match=reason):
-        await server.get_session(taken_over.id)
     assert await value(bystander, "x") == "1"
 
     async def only_the_bystander_is_left():
         return len(await server.backend.list()) == 1
 
     await eventually(only_the_bystander_is_left)
+    result = await (await server.get_session(taken_over.id)).execute("2")
+    assert (result.value, result.variables) == ("2", "lost") and reason in result.notices[0]
+    assert len(await taken_over.list_executions()) == 2
 
 
 async def test_an_upload_to_a_sandbox_that_stopped_reading_is_not_drawn_into_memory(taken_over):
@@ -73,7 +76,7 @@ async def test_an_upload_to_a_sandbox_that_stopped_reading_is_not_drawn_into_mem
         "send({'op': 'result', 'execution': cell, 'status': 'ok'})"
     )
     await taken_over.execute(f"#supervisor\n{answer_once_then_stop}")
-    with pytest.raises(SessionEndedError, match="did not answer"):
+    with pytest.raises(SandboxLostError, match="did not answer"):
         await taken_over.write_file("big", endless())
     assert 1 <= taken <= 2
 

@@ -125,7 +125,9 @@ async def test_a_parked_session_expires(needs_bubblewrap):
         session = await server.create_session(Limits(idle_seconds=0.1))
 
         async def is_gone():
-            return not await server.list_sessions() and not [*server.state.path.glob("parked/*")]
+            return not await server.list_sessions() and not [
+                *server.state_folder.path.glob("parked/*")
+            ]
 
         await eventually(is_gone)
         with pytest.raises(SessionEndedError, match="expired: it was parked for more than"):
@@ -171,7 +173,7 @@ async def test_a_request_that_was_told_to_wait_can_be_repeated_with_its_key(need
 async def test_a_folder_that_is_removed_while_parking_does_not_cost_the_other_files(
     needs_bubblewrap, monkeypatch
 ):
-    pack = Sandbox.pack_workspace
+    pack = Sandbox.archive_workspace
 
     async def pack_and_remove(sandbox, sink):
         async def watch(chunk):
@@ -181,7 +183,7 @@ async def test_a_folder_that_is_removed_while_parking_does_not_cost_the_other_fi
 
         return await pack(sandbox, watch)
 
-    monkeypatch.setattr(Sandbox, "pack_workspace", pack_and_remove)
+    monkeypatch.setattr(Sandbox, "archive_workspace", pack_and_remove)
     async with make_server("bubblewrap", max_sessions=1) as server:
         session = await server.create_session()
         for name in ("a", "scratch/file", "z"):

@@ -50,7 +50,9 @@ async def test_a_spare_is_held_to_a_sessions_lowered_limits(server):
     spares = await waiting(server)
     async with await server.create_session(Limits(pids=12, cpus=0.2, timeout_seconds=9)) as session:
         # An rlimit, which stands in where there is no cgroup, is set once at the start.
-        assert (await sandbox_of(session) in spares) == ("pids" in server.backend.controllers)
+        assert (await sandbox_of(session) in spares) == (
+            "pids" in server.backend.capabilities.enforces
+        )
         many = "import subprocess; [subprocess.Popen(['sleep', '500']) for _ in range(20)]"
         assert "limit of 12 processes" in (await session.execute(many)).error.message
         if session.limits.cpus:

@@ -103,7 +103,7 @@ async def test_attaching_finds_the_frame_boundary_in_both_directions(restart, cu
         await session.write_file("notes", b"old")
         flood = "import os\nwhile not os.path.exists('go'): print('x' * 999)\n'done'"
         execution = await running(session, flood)
-        sandbox = session._residence._sandbox
+        sandbox = session._lifecycle.sandbox
         await sandbox._channel.ask("create", handle=999, path="notes")
         half = encode({"op": "write", "handle": 999, "id": 0}, b"new" * 9000)[:cut]
         detach = sandbox.detach
@@ -140,8 +140,8 @@ async def test_a_starting_server_removes_its_own_orphans_and_no_others(engine, r
         theirs = await neighbour.create_session()
         async with restart() as server:
             kept, orphan = await server.create_session(), await server.create_session()
-        with contextlib.closing(StateFolder(tmp_path)) as state:
-            state.store.delete_session(orphan.id)
+        async with StateFolder(tmp_path).hold() as storage:
+            await storage.sessions.delete(orphan.id)
         assert len(containers(engine, orphan)) == 1
         async with restart():
             assert [len(containers(engine, each)) for each in (orphan, kept, theirs)] == [0, 1, 1]
@@ -217,9 +217,9 @@ async def test_a_second_server_on_one_folder_refuses_to_start(needs_bubblewrap, 
 async def test_a_cell_that_was_waiting_for_a_sandbox_can_be_sent_again(needs_bubblewrap, tmp_path):
     async with make_server("bubblewrap", state_dir=tmp_path) as server:
         session = await server.create_session()
-    with contextlib.closing(StateFolder(tmp_path)) as state:  # As a killed server leaves it.
+    async with StateFolder(tmp_path).hold() as storage:  # As a killed server leaves it.
         request = {"code": "7", "language": "python"}
-        state.store.add_execution(ExecutionRecord("e-1", session.id, request, 60, "k", 0))
+        await storage.executions.add(ExecutionRecord("e-1", session.id, request, 60, "k", 0))
     async with make_server("bubblewrap", state_dir=tmp_path) as server:
         session = await server.get_session(session.id)
         with pytest.raises(ServerStoppedError, match="Send it again"):

@@ -6,8 +6,8 @@ import pytest
 from fumehood import (
     CodeExecutionServer,
     ConfigError,
+    SandboxLostError,
     ServerConfig,
-    SessionEndedError,
     SkillError,
     SkillsConfig,
     ToolRegistry,
@@ -217,7 +217,7 @@ async def test_a_sandbox_that_calls_past_the_bounds_is_ended(server):
     with altered_guest("supervisor/cells.py", TAKEN_OVER):
         session = await server.create_session()
     call = "{'op': 'call', 'execution': cell, 'call': n, 'name': 'hang', 'arguments': {}}"
-    with pytest.raises(SessionEndedError, match="calls past their bounds"):
+    with pytest.raises(SandboxLostError, match="calls past their bounds"):
         await session.execute(f"#supervisor\nfor n in range(99): send({call})")
 
 

@@ -34,6 +34,7 @@ TOOLS = {  # Arguments, then the states required, produced and invalidated.
     "report": ({}, {DRIED}, set(), set()),
     "spill": ({}, set(), set(), {WEIGHED, DRIED}),
 }
+ALL_LOST = "variables, files and tool states are lost"
 SLEEP = "import time; time.sleep(600)"
 DEAF = "import signal; signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())"
 ENDINGS = {  # The code, its status, and what becomes of the variables.
@@ -70,6 +71,7 @@ class Model:
     states: set = field(default_factory=set)
     files: dict = field(default_factory=dict)
     by_key: dict = field(default_factory=dict)
+    archive: dict | None = None
     untold_loss: str | None = None
 
     def do(self, work, variables="kept"):
@@ -78,13 +80,20 @@ class Model:
             self.variables[work.name] = work.number
             self.states = self.states | {WEIGHED} if work.weighs else set()
 
+    def save_files(self):
+        self.archive = dict(self.files)
+
     def park(self):
+        self.save_files()
         self.variables, self.states = {}, set()
-        self.untold_loss = self.untold_loss or "Its files are back"
+        self.untold_loss = self.untold_loss or "Its files are back;"
 
     def lose_sandbox(self):
-        self.variables, self.states, self.files = {}, set(), {}
-        self.untold_loss = "variables, files and tool states are lost"
+        self.variables, self.states, self.files = {}, set(), dict(self.archive or {})
+        if self.archive is None or self.untold_loss == ALL_LOST:
+            self.untold_loss = ALL_LOST
+        else:
+            self.untold_loss = "Its files are back as they were"
 
 
 class SessionMachine(RuleBasedStateMachine):
@@ -128,6 +137,9 @@ class SessionMachine(RuleBasedStateMachine):
         assert set(result.states) == self.model.states
         if loss:
             assert loss in result.notices[0]
+
+    def has_sandbox(self):
+        return self.run(self.session.info()).sandbox_id is not None
 
     @initialize(keep=st.booleans())
     def begin(self, keep):
@@ -212,20 +224,19 @@ class SessionMachine(RuleBasedStateMachine):
 
     @rule()
     def make_room_for_another_session(self):
+        if self.has_sandbox():
+            self.model.park()
         other = self.run(self.server.create_session())
         assert self.run(other.list_files()) == []
         self.run(other.close())
         assert self.run(self.session.info()).status == "parked"
-        self.model.park()
 
-    @precondition(lambda self: self.session and self.session._residence._sandbox)
+    @precondition(lambda self: self.session and self.has_sandbox())
     @rule(during_a_cell=st.booleans())
     def kill_the_sandbox(self, during_a_cell):
         async def kill():
-            ended = self.session._residence._sandbox.ended
             execution = await running(self.session) if during_a_cell else None
-            kill_sandbox(self.server, self.session)
-            await ended
+            await kill_sandbox(self.server, self.session)
             if execution:
                 with pytest.raises(SandboxLostError):
                     await execution
@@ -235,9 +246,10 @@ class SessionMachine(RuleBasedStateMachine):
 
     @rule(keep=st.booleans())
     def restart_the_server(self, keep):
+        if self.has_sandbox():
+            is_kept = self.server.config.keep_sessions and self.backend == "docker"
+            (self.model.save_files if is_kept else self.model.park)()
         id, self.session = self.session.id, None
-        if not (self.server.config.keep_sessions and self.backend == "docker"):
-            self.model.park()
         self.run(self.server.stop())
         self.start_server(keep)
         self.session = self.run(self.server.get_session(id))

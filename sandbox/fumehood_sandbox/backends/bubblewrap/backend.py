@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ...guest.common.frames import Fault
 from ...limits import Limits
-from ..base import BackendSettings, Link, Progress
+from ..base import BackendSettings, Capabilities, Environment, Link, Progress, SandboxSpec
 from . import seccomp, virtualenv
 from .arguments import arguments
 from .cgroups import Cgroups
@@ -36,24 +36,22 @@ _NAMESPACE_SWITCHES = {
 
 class BubblewrapBackend:
     name = "bubblewrap"
-    outlives_server = False
 
     def __init__(self, settings: BackendSettings) -> None:
         self._settings = settings
         self._cgroups = Cgroups()
-        self.controllers = self._cgroups.controllers
+        controllers = self._cgroups.controllers
+        enforces = frozenset("cpus" if name == "cpu" else name for name in controllers)
+        self.capabilities = Capabilities(enforces, dies_with_server=True)
         self._program = shutil.which("bwrap") or ""
-        self._environment: Path | None = None
+        self._environments: dict[Environment, Path] = {}
         self._processes: dict[str, Process] = {}
 
     async def check(self) -> str:
         if sys.platform != "linux" or platform.machine() not in seccomp.ARCHITECTURES:
             raise _unavailable("Bubblewrap needs Linux on x86_64 or aarch64. Use Docker here.")
-        for setting in ("runtime", "image"):
-            if getattr(self._settings, setting):
-                raise _unavailable(
-                    f"Bubblewrap cannot honour `{setting}`. Unset it, or use Docker."
-                )
+        if self._settings.runtime:
+            raise _cannot_honour("runtime")
         if not self._program:
             commands = (command for tool, command in _INSTALL.items() if shutil.which(tool))
             fix = next(commands, "your package manager's command for bubblewrap")
@@ -71,39 +69,43 @@ class BubblewrapBackend:
         name = said.decode().strip()
         if tuple(map(int, re.findall(r"\d+", name)[:2])) < _MIN_VERSION:
             raise _unavailable(f"{name} cannot limit disk space. Install 0.8 or later.")
-        trial = self._spawn(Limits(), [str(virtualenv.INTERPRETER), "-ISc", ""], {})
+        trial = self._spawn(Limits(), [str(virtualenv.INTERPRETER), "-ISc", ""], None, {})
         try:
             await trial.init_pid()
             if await trial.wait():
-                reason = trial.last_words().strip()
+                reason = trial.stderr_tail().strip()
                 raise _unavailable(f"Bubblewrap cannot make a sandbox ({reason}). {_remedy()}")
         finally:
             await trial.kill()
         return name
 
-    async def prepare(self, progress: Progress) -> None:
-        environment = self._settings.environment
+    async def prepare(self, environment: Environment, progress: Progress) -> None:
+        if environment.image:
+            raise _cannot_honour("image")
         if environment.system_packages:
             progress(
                 "Bubblewrap uses the host's system packages, and does not install "
                 f"{', '.join(environment.system_packages)}."
             )
-        self._environment = await virtualenv.provide(
+        self._environments[environment] = await virtualenv.provide(
             environment, self._settings.cache_dir, progress
         )
         self._cgroups.remove_stale()
 
-    async def start(self, id: str, limits: Limits, command: Sequence[str]) -> Link:
+    async def start(self, spec: SandboxSpec) -> Link:
+        id, limits, environment = spec.id, spec.limits, self._environments[spec.environment]
         try:
             await asyncio.to_thread(self._cgroups.create, id, limits)
-            read_only = {**self._cgroups.counters(id), **self._settings.data}
-            process = self._processes[id] = self._spawn(limits, command, read_only)
+            read_only = {**self._cgroups.counters(id), **spec.data}
+            process = self._processes[id] = self._spawn(
+                limits, spec.command, environment, read_only
+            )
             # PID 1 waits for the runtime on stdin, so it is in its cgroup before it forks.
             if pid := await process.init_pid():
                 await asyncio.to_thread(self._cgroups.join, id, pid)
                 return await process.link()
             await process.wait()
-            raise Fault("sandbox-failed", f"Bubblewrap failed: {process.last_words().strip()}")
+            raise Fault("sandbox-failed", f"Bubblewrap failed: {process.stderr_tail().strip()}")
         except BaseException as error:
             await self.destroy(id)
             if isinstance(error, OSError):
@@ -119,6 +121,9 @@ class BubblewrapBackend:
     async def attach(self, id: str) -> Link:
         raise Fault("sandbox-lost", "a bubblewrap sandbox ends with its server")
 
+    async def ping(self, id: str) -> None:
+        """The link is a socket on this machine, so nothing can be in its way."""
+
     async def destroy(self, id: str) -> None:
         if process := self._processes.pop(id, None):
             await process.kill()
@@ -131,7 +136,11 @@ class BubblewrapBackend:
         """There is no connection to close."""
 
     def _spawn(
-        self, limits: Limits, command: Sequence[str], read_only: Mapping[str, Path]
+        self,
+        limits: Limits,
+        command: Sequence[str],
+        environment: Path | None,
+        read_only: Mapping[str, Path],
     ) -> Process:
         fds = []
 
@@ -144,7 +153,7 @@ class BubblewrapBackend:
 
         try:
             words = ["--seccomp", str(as_fd(seccomp.program(platform.machine())))]
-            words += arguments(limits, command, self._environment, read_only, as_fd)
+            words += arguments(limits, command, environment, read_only, as_fd)
             return Process(self._program, words, fds)
         finally:
             for fd in fds:
@@ -153,6 +162,10 @@ class BubblewrapBackend:
 
 def _unavailable(message: str) -> Fault:
     return Fault("backend-unavailable", message)
+
+
+def _cannot_honour(setting: str) -> Fault:
+    return _unavailable(f"Bubblewrap cannot honour `{setting}`. Unset it, or use Docker.")
 
 
 def _remedy() -> str:

@@ -59,7 +59,7 @@ class Process:
         self._socket.close()
         return _ProcessLink(reader, writer, self)
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         said = b"" if self._stderr.closed else self._stderr.read(4000)
         return (said or b"").decode("utf-8", "replace")
 
@@ -98,5 +98,5 @@ class _ProcessLink(Link):
         super().__init__(reader, writer)
         self._process = process
 
-    def last_words(self) -> str:
-        return self._process.last_words()
+    def stderr_tail(self) -> str:
+        return self._process.stderr_tail()

@@ -33,7 +33,7 @@ class Attachment(Link):
                 return stdout
         return b""
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         return self._stderr.decode("utf-8", "replace")
 
     def _sort(self, data: memoryview) -> bytes:
@@ -67,7 +67,7 @@ async def attach(engine: Engine, container: str) -> Attachment:
                 )
                 status = (await reader.readuntil(b"\r\n\r\n")).split(b"\r\n")[0].decode("latin-1")
                 if status.split()[1:2] not in (["101"], ["200"]):
-                    raise Fault("sandbox-lost", f"Docker refused to attach ({status}).")
+                    raise Fault("sandbox-failed", f"Docker refused to attach ({status}).")
             except BaseException:
                 writer.transport.abort()
                 raise

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import docker
@@ -36,14 +37,18 @@ class Engine:
         self.host = _DEFAULT_HOST
         self.tls: Any = None
         self._api: docker.APIClient | None = None
+        self._threads: ThreadPoolExecutor | None = None
 
     @property
     def api_version(self) -> str:
         return str(self._connect().api_version)
 
     async def call(self, work: Callable[[docker.APIClient], T]) -> T:
+        # Threads of its own, so that an engine that hangs holds up nothing else.
+        self._threads = self._threads or ThreadPoolExecutor(thread_name_prefix="fumehood-docker")
+        loop = asyncio.get_running_loop()
         try:
-            return await asyncio.to_thread(lambda: work(self._connect()))
+            return await loop.run_in_executor(self._threads, lambda: work(self._connect()))
         except docker.errors.APIError as error:
             raise Fault("sandbox-failed", f"Docker refused: {error.explanation}") from None
         except (
@@ -74,6 +79,9 @@ class Engine:
     def close(self) -> None:
         if self._api:
             self._api.close()
+        if self._threads:
+            self._threads.shutdown(wait=False)
+            self._threads = None
 
     def _connect(self) -> docker.APIClient:
         if self._api is None:

@@ -9,7 +9,7 @@ import docker.errors
 import docker.utils
 
 from ...guest.common.frames import Fault
-from ..base import BackendSettings, Progress
+from ..base import Environment, Progress
 
 
 def dockerfile() -> bytes:
@@ -19,16 +19,22 @@ def dockerfile() -> bytes:
     ).read_bytes()
 
 
-def provide(api: docker.APIClient, settings: BackendSettings, progress: Progress) -> str:
+def provide(
+    api: docker.APIClient, environment: Environment, network: str | None, progress: Progress
+) -> str:
     """Return the name of an image that has the environment, pulling or building it if needed."""
-    if settings.image:
-        pull_if_missing(api, settings.image, progress)
-        return settings.image
-    base = pull_if_missing(api, settings.base_image, progress)
-    tag = "fumehood-sandbox:" + settings.environment.digest(base, dockerfile().decode())
+    if environment.image:
+        pull_if_missing(api, environment.image, progress)
+        return environment.image
+    base = pull_if_missing(api, environment.base_image, progress)
+    tag = "fumehood-sandbox:" + environment.digest(base, dockerfile().decode())
     if not _id_of(api, tag):
-        build(api, settings, tag, progress)
+        build(api, environment, network, tag, progress)
     return tag
+
+
+def missing(api: docker.APIClient, names: list[str]) -> list[str]:
+    return [name for name in names if not _id_of(api, name)]
 
 
 def _id_of(api: docker.APIClient, name: str) -> str | None:
@@ -62,17 +68,16 @@ def pull_if_missing(api: docker.APIClient, name: str, progress: Progress) -> str
 
 def build(
     api: docker.APIClient,
-    settings: BackendSettings,
+    environment: Environment,
+    network: str | None,
     tag: str | None,
     progress: Progress,
     *,
     fresh: bool = False,
 ) -> str:
     """Build the image and return its id. A `fresh` build uses no cached layer."""
-    environment = settings.environment
     wanted = ", ".join([*environment.system_packages, *environment.requirements]) or "plain Python"
     progress(f"Building the sandbox image with {wanted}. This happens once.")
-    network = settings.build_network
     if network is None and not {"bridge", "podman"} & {each["Name"] for each in api.networks()}:
         network = "host"  # An engine without a bridge has no other way to reach a package index.
     id = tag or ""
@@ -82,7 +87,7 @@ def build(
         target="sandbox",
         tag=tag,
         buildargs={
-            "BASE_IMAGE": settings.base_image,
+            "BASE_IMAGE": environment.base_image,
             "SYSTEM_PACKAGES": " ".join(environment.system_packages),
             "REQUIREMENTS": "\n".join(environment.requirements),
         },

@@ -8,7 +8,7 @@ import docker.types
 import docker.utils
 
 from ...guest.common.frames import Fault
-from ..base import BackendSettings, Progress
+from ..base import Environment, Progress
 from . import image
 
 
@@ -30,25 +30,32 @@ class Release:
 
 
 def build(
-    api: docker.APIClient, settings: BackendSettings, progress: Progress, *, fresh: bool
+    api: docker.APIClient,
+    environment: Environment,
+    network: str | None,
+    progress: Progress,
+    *,
+    fresh: bool,
 ) -> Release:
     """Build the sandbox image, with no name yet. A `fresh` build uses no cached layer."""
-    base = image.pull_if_missing(api, settings.base_image, progress)
+    base = image.pull_if_missing(api, environment.base_image, progress)
     digests = api.inspect_image(base).get("RepoDigests") or [None]  # type: ignore[no-untyped-call]
-    id = image.build(api, settings, None, progress, fresh=fresh)
-    return Release(id, digests[0], _contents(api, id, settings), _contents(api, base, settings))
+    id = image.build(api, environment, network, None, progress, fresh=fresh)
+    return Release(
+        id, digests[0], _contents(api, id, environment), _contents(api, base, environment)
+    )
 
 
 def name(api: docker.APIClient, release: Release, tag: str) -> None:
     api.tag(release.id, *docker.utils.parse_repository_tag(tag))
 
 
-def _contents(api: docker.APIClient, id: str, settings: BackendSettings) -> Contents:
+def _contents(api: docker.APIClient, id: str, environment: Environment) -> Contents:
     python, debian = {}, {}
-    if settings.environment.requirements:
+    if environment.requirements:
         listing = _output(api, id, "python3", "-m", "pip", "list", "--format=json")
         python = {each["name"]: each["version"] for each in json.loads(listing)}
-    if settings.environment.system_packages:
+    if environment.system_packages:
         fields = r"${db:Status-Status} ${Package} ${Version}\n"
         rows = map(str.split, _output(api, id, "dpkg-query", "-W", "-f", fields).splitlines())
         debian = {row[1]: row[2] for row in rows if row[0] == "installed"}

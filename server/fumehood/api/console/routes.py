@@ -73,12 +73,5 @@ async def list_cell_ids(
     after: str | None = None,
 ) -> list[str]:
     """List the ids of the `last` executions, oldest first, or only of those `after` one."""
-    session = await caller.session(id)
-    count = last if after is None else 1
-    while True:  # Results can be large, so no more of the history is read than it takes.
-        ids = [each.id for each in await session.list_executions(last=count)]
-        if after is not None and after in ids:
-            return ids[ids.index(after) + 1 :]
-        if len(ids) < count or count == last:
-            return ids
-        count = min(count * 2, last)
+    ids = await (await caller.history(id)).ids(last)
+    return ids[ids.index(after) + 1 :] if after is not None and after in ids else ids

@@ -3,6 +3,8 @@
 from .address import AddressGuard
 from .body import BodyGuard
 from .pace import PaceGuard
-from .token import TokenGuard, bearer_token
+from .request_log import RequestLog
+from .spool import SpoolGuard
+from .token import TokenGuard
 
-__all__ = ["AddressGuard", "BodyGuard", "PaceGuard", "TokenGuard", "bearer_token"]
+__all__ = ["AddressGuard", "BodyGuard", "PaceGuard", "RequestLog", "SpoolGuard", "TokenGuard"]

@@ -1,10 +1,9 @@
 """Keeps an answer from a token that was revoked while its request was under way."""
 
-from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
 
 from ...models.identity import Identity, TokenRejected
-from ..problems import problem_response
+from ..problems import is_event_stream, problem_response
 
 
 def until_revoked(identity: Identity, scope: Scope, receive: Receive, send: Send) -> Send:
@@ -16,13 +15,12 @@ def until_revoked(identity: Identity, scope: Scope, receive: Receive, send: Send
         if ended:
             return
         if message["type"] == "http.response.start":
-            kind = Headers(raw=list(message.get("headers", []))).get("content-type", "")
-            streaming = kind.startswith("text/event-stream")
-            if ended := identity.is_revoked():
+            streaming = is_event_stream(message)
+            if ended := await identity.is_revoked():
                 refusal = TokenRejected("The token was revoked. Ask the operator for a new one.")
                 await problem_response(refusal)(scope, receive, send)
                 return
-        elif streaming and (ended := identity.is_revoked()):
+        elif streaming and (ended := await identity.is_revoked()):
             message = {"type": "http.response.body"}
         await send(message)
 

@@ -3,8 +3,6 @@
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from fumehood_skills import ConfigError
-
 from ...access.authentication import Authentication
 from ...access.caller import Caller
 from ...access.rate_limit import RequestRate
@@ -15,18 +13,6 @@ from ..rest.routes.oauth import METADATA
 from .revocation import until_revoked
 
 _OPEN_PATHS = {"/", "/healthz", "/readyz", openapi.PAGE, openapi.DESCRIPTION}
-
-
-def bearer_token(server: CodeExecutionServer) -> tuple[str, bool]:
-    """Return the server's own token, and whether it was made just now."""
-    given = server.config.token
-    token, is_new = (given.get_secret_value().strip(), False) if given else server.state.token()
-    if not (token and token.isascii() and token.isprintable()):
-        raise ConfigError(
-            "The token cannot be sent in a header. Use printable ASCII, or unset FUMEHOOD_TOKEN "
-            "to have one made."
-        )
-    return token, is_new
 
 
 class TokenGuard:

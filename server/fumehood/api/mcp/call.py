@@ -1,6 +1,6 @@
 """One call to an MCP tool: who makes it, and in which session."""
 
-from ...access.caller import SandboxSkill
+from ...access.actions import Action
 from ...errors import InvalidRequestError
 from ...sessions import Session
 from .connection import McpConnection
@@ -23,32 +23,27 @@ class Call:
         self.session_id: str | None = None
         self.started_session = False
 
-    async def session_if_any(self, id: str | None) -> Session | None:
+    async def session_if_any(self, id: str | None, action: Action) -> Session | None:
         """Find the session that is named, or else the connection's. None is started."""
-        session = await (self.caller.session(id) if id else self.connection.find())
+        session = await (self.caller.session(id, action) if id else self.connection.find(action))
         self.session_id = session.id if session else None
         return session
 
-    async def existing_session(self, id: str | None, *, to: SandboxSkill | None = None) -> Session:
+    async def existing_session(self, id: str | None, action: Action) -> Session:
         """Find the session for work that makes no sense in an empty one."""
-        if to:
-            self.caller.authorize(to, id)
-        if session := await self.session_if_any(id):
+        await self.caller.require(action, id)
+        if session := await self.session_if_any(id, action):
             return session
         raise InvalidRequestError(
             "This call has no session. Pass the session_id from an earlier result, "
             f"or start a session with execute_{self.name}_code."
         )
 
-    async def session(self, id: str | None, *, to: SandboxSkill) -> Session:
-        """Find the session, or start one for a call that names none and is allowed."""
+    async def session(self, id: str | None, action: Action) -> Session:
+        """Find the session that is named, or else the connection's, which may be started now."""
         if id:
-            return await self.existing_session(id, to=to)
-        self.caller.authorize(to)
-        return await self.connection_session()
-
-    async def connection_session(self) -> Session:
-        """Find the connection's session, or start it."""
-        session, self.started_session = await self.connection.find_or_start()
+            return await self.existing_session(id, action)
+        await self.caller.require(action)
+        session, self.started_session = await self.connection.find_or_start(action)
         self.session_id = session.id
         return session

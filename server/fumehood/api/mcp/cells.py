@@ -6,8 +6,10 @@ from typing import Literal
 from fumehood_sandbox import Output
 from fumehood_skills import FumehoodError
 
-from ...errors import faults_as_errors, from_code
+from ...access.actions import Action
+from ...errors import from_code
 from ...models import ExecutionInfo
+from ...models import arguments as checked
 from ...sessions import Execution, Session
 from .call import Call
 from .progress import Progress
@@ -30,9 +32,9 @@ async def execute(
     Args:
         session_id: From an earlier result, to keep its variables, files and states.
     """
-    with faults_as_errors():  # Before a sandbox is started for nothing.
-        call.server.config.limits.deadline(timeout_seconds)
-    session = await call.session(session_id, to="code_execute")
+    # Before a sandbox is started for nothing.
+    checked.seconds(timeout_seconds, call.server.config.limits)
+    session = await call.session(session_id, Action.RUN_CODE)
     return await _follow(call, session, await session.start(code, language, timeout_seconds))
 
 
@@ -44,7 +46,7 @@ async def wait(
     Args:
         cancel: Interrupt the cell first.
     """
-    session = await call.existing_session(session_id, to="code_execute")
+    session = await call.existing_session(session_id, Action.RUN_CODE)
     execution = await session.get_execution(execution_id)
     if cancel:
         await execution.cancel()
@@ -53,7 +55,7 @@ async def wait(
 
 async def close(call: Call, session_id: str | None = None) -> Reply:
     """End a session, and delete its variables and files. Read the files that you need first."""
-    session = await call.existing_session(session_id)
+    session = await call.existing_session(session_id, Action.CLOSE_SESSION)
     call.connection.forget(session.id)
     await session.close()
     return Reply("The session is closed. Do not pass its id again.")
@@ -71,7 +73,7 @@ async def _follow(call: Call, session: Session, execution: Execution) -> Reply:
         return describe_result(info.result, in_new_session=call.started_session)
     if info.failure:
         raise from_code(info.failure.code, info.failure.message)
-    return await _unfinished(call, session, info)
+    return _unfinished(call, info, (await call.caller.history(session.id)).current_id)
 
 
 async def _relay(execution: Execution, progress: Progress) -> None:
@@ -83,16 +85,14 @@ async def _relay(execution: Execution, progress: Progress) -> None:
         return  # The poll reports it.
 
 
-async def _unfinished(call: Call, session: Session, info: ExecutionInfo) -> Reply:
+def _unfinished(call: Call, info: ExecutionInfo, ahead: str | None) -> Reply:
     lines = [f"status: {info.status}", f"execution_id: {info.id}"]
     for stream, text in (("stdout", info.stdout), ("stderr", info.stderr)):
         if text := readable(text).strip("\n"):
             lines.append(f"{stream} so far:\n{cut(text, _MAX_SO_FAR_BYTES)}")
-    if info.status == "queued":
-        # The cell ahead may be one whose call was abandoned, so that its id was never told.
-        ahead = next((each for each in await session.list_executions() if not each.done), None)
-        if ahead and ahead.id != info.id:
-            lines.append(f"It waits for the execution {ahead.id}, which can be cancelled too.")
+    # The cell ahead may be one whose call was abandoned, so that its id was never told.
+    if info.status == "queued" and ahead not in (None, info.id):
+        lines.append(f"It waits for the execution {ahead}, which can be cancelled too.")
     lines.append(
         f"next: Do not send the code again. Call wait_{call.name}_execution with this "
         "execution_id and session_id, adding cancel=true to stop it."

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from ...access.actions import Action
 from ...access.caller import Caller
 from ...errors import SessionNotFoundError
 from ...sessions import Session
@@ -16,15 +17,15 @@ class McpConnection:
         self._session_id: str | None = None
         self._starting = asyncio.Lock()
 
-    async def find(self) -> Session | None:
+    async def find(self, action: Action) -> Session | None:
         """Return the connection's session, if it has one or is starting one."""
         async with self._starting:
-            return await self._current()
+            return await self._current(action)
 
-    async def find_or_start(self) -> tuple[Session, bool]:
+    async def find_or_start(self, action: Action) -> tuple[Session, bool]:
         """Return the connection's session, and whether this call started it."""
         async with self._starting:
-            if session := await self._current():
+            if session := await self._current(action):
                 return session, False
             session = await self.caller.create_session()
             self._session_id = session.id
@@ -34,11 +35,11 @@ class McpConnection:
         if session_id == self._session_id:
             self._session_id = None
 
-    async def _current(self) -> Session | None:
+    async def _current(self, action: Action) -> Session | None:
         if self._session_id is None:
             return None
         try:
-            return await self.caller.session(self._session_id)
+            return await self.caller.session(self._session_id, action)
         except SessionNotFoundError as error:
             # Said once, so that the new session does not pass for the old one.
             self._session_id = None

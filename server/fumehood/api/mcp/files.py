@@ -5,6 +5,7 @@ from typing import Any
 from fumehood_skills import SkillError
 from fumehood_skills.builtin.encoding import Encoding
 
+from ...access.actions import Action
 from .call import Call
 from .pictures import UnfitPictureError, looks_like_picture, read_picture
 from .reply import Reply
@@ -19,7 +20,7 @@ async def read(
     Args:
         encoding: A text encoding, or "base64" for a small binary file.
     """
-    session = await call.existing_session(session_id, to="file_read")
+    session = await call.existing_session(session_id, Action.READ_FILES)
 
     async def read_as(encoding: str) -> Any:
         params = {"path": path, "encoding": encoding}
@@ -53,7 +54,7 @@ async def write(
         encoding: The text encoding to save it in, or "base64" if content is base64.
     """
     Encoding(encoding)  # Refuses an unknown one before a sandbox is started for nothing.
-    session = await call.session(session_id, to="file_write")
+    session = await call.session(session_id, Action.WRITE_FILES)
     params = {"path": path, "content": content, "encoding": encoding}
     written = (await call.caller.call_function("file_write", params, session.id)).output
     return Reply(f"Wrote {written['size']:,} bytes to {path}.")

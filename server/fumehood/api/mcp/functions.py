@@ -7,6 +7,7 @@ from mcp.types import Tool
 
 from fumehood_skills import SkillConfirmationRequiredError, SkillDefinition, SkillResult
 
+from ...access.actions import Action
 from ...errors import InvalidRequestError
 from ..confirmations import Intent
 from .call import Call
@@ -42,18 +43,18 @@ class FunctionTool:
     async def _find_session(self, call: Call, id: str | None, params: dict[str, Any]) -> None:
         """States live in a session, so a skill that has any gets one."""
         skill = self._definition
-        if await call.session_if_any(id) or not (
+        if await call.session_if_any(id, Action.CALL_FUNCTION) or not (
             skill.requires or skill.produces or skill.invalidates
         ):
             return
         if earlier := call.elicitation.started_session_id:
-            await call.session_if_any(earlier)
+            await call.session_if_any(earlier, Action.CALL_FUNCTION)
             call.started_session = True
             return
         # Before a sandbox is started for nothing.
-        call.caller.authorize_function(skill.name)
+        await call.caller.require(skill.name)
         call.server.catalogue.functions.resolve(skill.name).validate(params)
-        await call.connection_session()
+        await call.session(None, Action.CALL_FUNCTION)
 
     async def _call(self, call: Call, params: dict[str, Any]) -> SkillResult:
         skill, caller = self._definition, call.caller

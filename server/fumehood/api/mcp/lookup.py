@@ -4,6 +4,7 @@ import asyncio
 import base64
 from typing import Any
 
+from ...access.actions import Action
 from ...access.caller import is_enabled
 from ...errors import InvalidRequestError
 from ...models import ToolDefinition
@@ -71,7 +72,7 @@ async def plan(call: Call, goal: str, session_id: str | None = None) -> Reply:
     Args:
         goal: The name of a tool or a state.
     """
-    session = await call.session_if_any(session_id)
+    session = await call.session_if_any(session_id, Action.SEE_SESSIONS)
     catalogue = call.server.catalogue
     found = catalogue.workflow.plan(goal, session.states if session else ())
     if not found.steps:

@@ -12,8 +12,8 @@ from mcp.server.stdio import stdio_server
 from fumehood_skills.threads import run_in_thread
 
 from ...access.caller import Caller
+from ...models.identity import OWNER
 from ...server import CodeExecutionServer
-from ...sessions.functions import OWNER
 from .connection import McpConnection
 from .protocol import mcp_server
 

@@ -10,7 +10,8 @@ from fumehood_skills import SkillDefinition, SkillValidationError
 from fumehood_skills.schema import describe
 from fumehood_skills.validation import ParameterValidator
 
-from ...access.caller import SandboxSkill, is_enabled
+from ...access.actions import Action
+from ...access.caller import Need, is_offered
 from ...errors import ToolNotFoundError
 from ...server import CodeExecutionServer
 from ...suggestions import near_names, suggest
@@ -22,23 +23,23 @@ from .reply import Reply
 
 Handler = Callable[..., Awaitable[Reply]]
 
-_HANDLERS: dict[Handler, SandboxSkill | None] = {
-    cells.execute: "code_execute",
-    cells.wait: "code_execute",
-    lookup.search: None,
-    lookup.load: None,
-    lookup.plan: None,
-    files.read: "file_read",
-    files.write: "file_write",
-    cells.close: None,
+_HANDLERS: dict[Handler, Action] = {
+    cells.execute: Action.RUN_CODE,
+    cells.wait: Action.RUN_CODE,
+    lookup.search: Action.BROWSE,
+    lookup.load: Action.BROWSE,
+    lookup.plan: Action.BROWSE,
+    files.read: Action.READ_FILES,
+    files.write: Action.WRITE_FILES,
+    cells.close: Action.CLOSE_SESSION,
 }
-"""Each with the built-in skill that it rests on."""
+"""Each with what it needs, whatever its arguments."""
 _READ_ONLY = (lookup.search, lookup.load, lookup.plan, files.read)
 
 
-def skills_by_tool(server: CodeExecutionServer) -> dict[str, str]:
-    """For each MCP tool that rests on a function skill, that skill."""
-    own = {own_name(server, each.__name__): skill for each, skill in _HANDLERS.items() if skill}
+def needs_by_tool(server: CodeExecutionServer) -> dict[str, Need]:
+    """What each MCP tool needs of its caller."""
+    own = {own_name(server, each.__name__): action for each, action in _HANDLERS.items()}
     return {**own, **{name: skill for skill, name in function_names(server).items()}}
 
 
@@ -47,8 +48,8 @@ class ToolList:
         self._server = server
         tools: list[_OwnTool | FunctionTool] = [
             _OwnTool(server, each)
-            for each, skill in _HANDLERS.items()
-            if skill is None or is_enabled(server, skill)
+            for each, action in _HANDLERS.items()
+            if is_offered(server, action)
         ]
         for skill, name in function_names(server).items():
             tools.append(FunctionTool(name, server.catalogue.functions.resolve(skill).definition))
@@ -61,11 +62,11 @@ class ToolList:
     async def run(self, call: Call, name: str, arguments: dict[str, Any]) -> Reply:
         if tool := self._tools.get(name):
             return await tool.run(call, arguments)
-        for handler, skill in _HANDLERS.items():
-            if skill and name == own_name(self._server, handler.__name__):
-                call.caller.authorize(skill)  # Says that it is turned off.
+        for handler, action in _HANDLERS.items():
+            if name == own_name(self._server, handler.__name__):
+                await call.caller.require(action)  # Says that it is turned off.
         if name in self._server.catalogue.registry:
-            call.caller.authorize("code_execute")
+            await call.caller.require(Action.RUN_CODE)
             advice = f"Call {name}(...) in the code of {own_name(self._server, 'execute')}."
         else:
             advice = suggest(near_names(name, self._tools), "List the tools for their names.")

@@ -1,7 +1,6 @@
 """Runs a request once for each `Idempotency-Key`, where no session stores the outcome."""
 
 import asyncio
-import copy
 import hashlib
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
@@ -20,7 +19,21 @@ MAX_KEYS = 1000
 MAX_KEPT_BYTES = 32 * 1024 * 1024
 _ASKS_FOR_A_RETRY = (429, 503)
 
-Work = Callable[[], Awaitable[BaseModel]]
+
+@dataclass(frozen=True)
+class Answer:
+    """What a request answered, which can be sent any number of times."""
+
+    size: int
+    response: Callable[[], Response]
+
+    @classmethod
+    def of(cls, model: BaseModel, status: int = 200) -> "Answer":
+        body = model.model_dump_json().encode()
+        return cls(len(body), lambda: Response(body, status, media_type="application/json"))
+
+
+Work = Callable[[], Awaitable[Answer]]
 
 
 @dataclass
@@ -30,7 +43,7 @@ class _Entry:
     requests: int = 0
     ran: bool = False
     unconfirmed: bool = False
-    answer: Response | None = None
+    answer: Answer | None = None
 
 
 class Replays:
@@ -39,9 +52,7 @@ class Replays:
     def __init__(self) -> None:
         self._by_user: defaultdict[str, dict[str, _Entry]] = defaultdict(dict)
 
-    async def answer(
-        self, user_id: str, key: str, asked: bytes, work: Work, status: int
-    ) -> Response:
+    async def answer(self, user_id: str, key: str, asked: bytes, work: Work) -> Response:
         entries = self._by_user[user_id]
         fingerprint = hashlib.sha256(asked).digest()
         if (earlier := entries.get(key)) and earlier.unconfirmed and not earlier.requests:
@@ -57,43 +68,39 @@ class Replays:
         try:
             async with entry.turn:
                 if not entry.ran:
-                    await _run(entry, work, status)
+                    await _run(entry, work)
                 if entry.answer is None:
                     raise ConflictError(
                         f"The request with the idempotency key {key!r} has run, and its answer is "
                         "no longer kept. To run it again, use a new key."
                     )
-                answer = copy.copy(entry.answer)
-                answer.raw_headers = list(answer.raw_headers)  # Middleware may add to them.
-                return answer
+                return entry.answer.response()
         finally:
             entry.requests -= 1
             _drop_old_answers(entries)
 
 
-async def once(request: Request, key: str | None, work: Work, status: int = 200) -> Response:
+async def once(request: Request, key: str | None, work: Work) -> Response:
     """Answer with the outcome of `work`, or with that of the first request that had `key`."""
     if key is None:
-        return _json(await work(), status)
+        return (await work()).response()
     replays: Replays = request.app.state.replays
     # With the permissions, so that a weaker token of the same user cannot collect the answer.
     held = sorted(request.state.caller.identity.permissions)
     asked = f"{request.scope['path']!r}{held}".encode() + await request.body()
-    return await replays.answer(request.state.caller.user_id, key, asked, work, status)
+    return await replays.answer(request.state.caller.user_id, key, asked, work)
 
 
-async def _run(entry: _Entry, work: Work, status: int) -> None:
+async def _run(entry: _Entry, work: Work) -> None:
     entry.ran = True
     try:
-        entry.answer = _json(await work(), status)
+        entry.answer = await work()
     except FumehoodError as error:
-        entry.answer = problem_response(error)
+        refusal = problem_response(error)
+        body, status, headers = refusal.body, refusal.status_code, refusal.headers
+        entry.answer = Answer(len(body), lambda: Response(body, status, headers))
         entry.ran = error.status not in _ASKS_FOR_A_RETRY
         entry.unconfirmed = isinstance(error, ConfirmationNeeded)
-
-
-def _json(model: BaseModel, status: int) -> Response:
-    return Response(model.model_dump_json(), status, media_type="application/json")
 
 
 def _make_room(entries: dict[str, _Entry]) -> None:
@@ -108,7 +115,7 @@ def _drop_old_answers(entries: dict[str, _Entry]) -> None:
     room = MAX_KEPT_BYTES
     for entry in reversed(entries.values()):
         if entry.answer and not entry.requests:
-            if len(entry.answer.body) > room:
+            if entry.answer.size > room:
                 entry.answer = None
             else:
-                room -= len(entry.answer.body)
+                room -= entry.answer.size

@@ -1,22 +1,26 @@
-"""Answers that are sent piece by piece: a cell's events, and a file."""
+"""Answers that are sent piece by piece: a cell's events, a file, and a command's output."""
 
 import asyncio
+import base64
 import contextlib
+import json
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, AsyncIterator
 from urllib.parse import quote
 
+from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from fumehood_sandbox import Output
+from fumehood_sandbox import CommandResult, Output
 from fumehood_skills import FumehoodError
 
 from ...sessions import Execution, Session
 from ..problems import problem_json
 
 KEEP_ALIVE_SECONDS = 15.0
+_BASE64_PIECE = 3 * 64 * 1024
 _EVENT_STREAM = "text/event-stream"
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 """JSON allows these in a string, and readers that use `splitlines` would cut an event at them."""
@@ -38,51 +42,63 @@ def attachment_headers(path: str) -> dict[str, str]:
     }
 
 
-class EventStream(StreamingResponse):
-    """An execution's `output` events, then its `result` or an `error`."""
+class HeldResponse(Response):
+    """A response that comes from a context manager, which is left only once it has been sent."""
 
-    def __init__(self, execution: Execution) -> None:
-        self._events = _events(execution)
-        headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        super().__init__(self._events, headers=headers, media_type=_EVENT_STREAM)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async with contextlib.aclosing(self._events):
-            await super().__call__(scope, receive, send)
-
-
-class FileStream(Response):
-    """A file of a workspace, which is open for exactly as long as it is being sent."""
-
-    def __init__(self, session: Session, path: str) -> None:
+    def __init__(self, opening: contextlib.AbstractAsyncContextManager[Response]) -> None:
         super().__init__()
-        self._session, self._path = session, path
+        self._opening = opening
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async with self._session.open_file(self._path) as download:
-            headers = attachment_headers(self._path) | {"Content-Length": str(download.size)}
-            await StreamingResponse(download.chunks, headers=headers)(scope, receive, send)
+        async with self._opening as response:
+            await response(scope, receive, send)
 
 
-async def _events(execution: Execution) -> AsyncGenerator[str]:
-    stream = execution.stream()
-    while True:
-        upcoming = asyncio.ensure_future(anext(stream))
-        try:
-            while not (await asyncio.wait([upcoming], timeout=KEEP_ALIVE_SECONDS))[0]:
-                yield ": keep-alive\n\n"
-            event = upcoming.result()
-        except FumehoodError as error:
-            yield _event("error", problem_json(error))
-            return
-        finally:
-            upcoming.cancel()
-        if not isinstance(event, Output):
-            yield _event("result", event.model_dump_json())
-            return
-        yield _event("output", event.model_dump_json())
+@contextlib.asynccontextmanager
+async def file_stream(session: Session, path: str) -> AsyncIterator[Response]:
+    async with session.open_file(path) as download:
+        headers = attachment_headers(path) | {"Content-Length": str(download.size)}
+        yield StreamingResponse(download.chunks, headers=headers)
 
 
-def _event(name: str, json: str) -> str:
-    line = _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", json)
-    return f"event: {name}\ndata: {line}\n\n"
+def command_stream(result: CommandResult) -> Response:
+    """The JSON of a `CommandAnswer`. Output is encoded as it is sent, and so never held twice."""
+    fields = json.dumps(result.model_dump(exclude={"stdout", "stderr"}), separators=(",", ":"))
+    parts = [(fields[:-1] + ',"stdout":"', result.stdout), ('","stderr":"', result.stderr)]
+    parts.append(('"}', b""))
+    size = sum(len(text) + (len(data) + 2) // 3 * 4 for text, data in parts)
+
+    async def pieces() -> AsyncIterator[bytes]:
+        for text, data in parts:
+            yield text.encode()
+            for start in range(0, len(data), _BASE64_PIECE):
+                yield base64.b64encode(data[start : start + _BASE64_PIECE])
+                await asyncio.sleep(0)  # A client that keeps up would never make this wait.
+
+    headers = {"Content-Length": str(size)}
+    return StreamingResponse(pieces(), headers=headers, media_type="application/json")
+
+
+def event_stream(execution: Execution) -> Response:
+    """An execution's `output` events, then its `result` or an `error`."""
+    return EventSourceResponse(
+        _events(execution),
+        ping=KEEP_ALIVE_SECONDS,
+        ping_message_factory=lambda: ServerSentEvent(comment="keep-alive", sep="\n"),
+        sep="\n",
+    )
+
+
+async def _events(execution: Execution) -> AsyncGenerator[ServerSentEvent]:
+    try:
+        async for event in execution.stream():
+            yield _event(
+                "output" if isinstance(event, Output) else "result", event.model_dump_json()
+            )
+    except FumehoodError as error:
+        yield _event("error", problem_json(error))
+
+
+def _event(name: str, data: str) -> ServerSentEvent:
+    line = _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", data)
+    return ServerSentEvent(line, event=name, sep="\n")

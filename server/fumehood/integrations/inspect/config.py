@@ -2,13 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, field_serializer
 
 from fumehood_sandbox import Limits
 from fumehood_skills import ConfigError
 
+from ...config import BackendName
 from ...packs.loading import load_pack
 from ...server import CodeExecutionServer
 from ...settings import operator_settings
@@ -23,7 +24,7 @@ class FumehoodConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     pack: str | None = None
-    backend: Literal["auto", "docker", "bubblewrap"] | None = None
+    backend: BackendName | None = None
     requirements: tuple[str, ...] | None = None
     system_packages: tuple[str, ...] | None = None
     base_image: str | None = None

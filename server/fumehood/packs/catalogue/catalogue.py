@@ -74,9 +74,16 @@ class Catalogue:
         digest = hashlib.sha256(json.dumps(named).encode())
         for data in files.values():
             digest.update(hashlib.sha256(data).digest())
-        return Pack(
-            files, tools, functions, config.preload, bool(config.allow_hosts)
-        ), digest.hexdigest()
+        pack = Pack(
+            files,
+            tools,
+            functions,
+            config.preload,
+            network=bool(config.allow_hosts),
+            environment=config.sandbox_environment(),
+            data={f"{paths.DATA}/{name}": path for name, path in config.data.items()},
+        )
+        return pack, digest.hexdigest()
 
     def _guide_files(self) -> dict[str, bytes]:
         files, size = {}, 0

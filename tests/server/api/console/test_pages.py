@@ -2,7 +2,7 @@ import re
 
 from playwright.async_api import expect
 
-from fumehood.access.tokens import Tokens
+from fumehood.access.tokens import issue_token
 from tests.server.conftest import running
 
 from .conftest import HOSTILE, button
@@ -76,14 +76,14 @@ async def test_the_audit_log_is_filtered_and_shows_code_as_text(page, visit, ses
 
 
 async def test_a_user_sees_only_their_own_until_the_token_is_revoked(page, visit, served, session):
-    tokens = Tokens(served.server.state.store)
-    token, secret = tokens.create("ada")
+    tokens = served.server.storage.tokens
+    token, secret = await issue_token(tokens, "ada")
     await visit("sessions", secret)
     await expect(page.get_by_text("No sessions yet")).to_be_visible()
     await expect(page.get_by_role("link", name="Audit")).to_have_count(0)
     await page.goto(f"/#/sessions/{session.id}")
     await expect(page.get_by_text("This cannot be shown")).to_be_visible()
-    tokens.revoke(token.id)
+    await tokens.revoke(token.id)
     await page.get_by_role("link", name="Sessions").click()
     await expect(page.get_by_text("The server refused the token")).to_be_visible()
 
@@ -104,7 +104,7 @@ async def test_no_page_is_wider_than_a_phone(page, visit, session):
     await session.execute("print('x' * 500)")
     await page.set_viewport_size({"width": 375, "height": 700})
     await visit("tools")
-    last_words = {
+    stderr_tail = {
         "tools": "Weigh the sample",
         "sessions": session.id,
         f"sessions/{session.id}": "x" * 500,
@@ -112,7 +112,7 @@ async def test_no_page_is_wider_than_a_phone(page, visit, session):
         "connect": "Cursor",
         "audit": "Audit log",
     }
-    for route, text in last_words.items():
+    for route, text in stderr_tail.items():
         await page.goto(f"/#/{route}")
         await expect(page.locator("main")).to_contain_text(text)
         assert await page.evaluate("document.documentElement.scrollWidth") <= 375, route

@@ -7,6 +7,7 @@ import pytest
 
 from fumehood import ConfigError
 from fumehood.api.listener import listening
+from fumehood_sandbox import Capabilities
 
 from ..serving import EVENTS, GATED, lab_server, listening_to, problem, serving, until_status
 
@@ -80,7 +81,7 @@ async def test_a_port_in_use_says_how_to_choose_another(served):
 
 async def test_weak_limits_keep_a_server_on_loopback(monkeypatch):
     async with lab_server(host="0.0.0.0") as server:
-        monkeypatch.setattr(server.backend, "controllers", frozenset({"memory"}))
+        monkeypatch.setattr(server.backend, "capabilities", Capabilities(frozenset({"memory"})))
         with pytest.raises(ConfigError, match=r"pids.*ALLOW_WEAK_LIMITS"):
             async with listening(server):
                 pass

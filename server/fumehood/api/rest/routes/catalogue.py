@@ -7,12 +7,13 @@ from fastapi import Query, Request, Response
 
 from fumehood_skills import SkillConfirmationRequiredError, SkillResult
 
+from ....access.actions import Action
 from ....access.caller import Caller
 from ....models import FunctionInfo, Plan, SkillDocument, SkillInfo, ToolInfo
 from ...confirmations import LIFETIME_SECONDS, Confirmations, Intent
 from ...problems import ConfirmationNeeded
 from ..bodies import FunctionRequest
-from ..idempotency import once
+from ..idempotency import Answer, once
 from ..inputs import FilePath, Key, User, new_router
 from ..openapi import BYTES
 from ..streams import attachment_headers
@@ -54,7 +55,9 @@ async def plan(
     goal: Annotated[str, Query(max_length=200)], caller: User, session_id: str | None = None
 ) -> Plan:
     """Plan the calls that reach a tool, function or state, from a session's states or from none."""
-    held = [] if session_id is None else (await caller.session(session_id)).states
+    held = []
+    if session_id is not None:
+        held = (await caller.session(session_id, Action.SEE_SESSIONS)).states
     return caller.server.catalogue.workflow.plan(goal, held)
 
 
@@ -70,9 +73,11 @@ async def call_function(
 ) -> Response:
     """Call a function skill. One that needs confirmation first answers 428, with an id."""
     call = body or FunctionRequest()
-    return await once(
-        request, key, lambda: _call(caller, name, call, request.app.state.confirmations)
-    )
+
+    async def work() -> Answer:
+        return Answer.of(await _call(caller, name, call, request.app.state.confirmations))
+
+    return await once(request, key, work)
 
 
 async def _call(

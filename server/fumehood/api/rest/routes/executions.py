@@ -1,19 +1,23 @@
 """Running cells, tools and programs in a session."""
 
+import contextlib
+from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 
 from fumehood_sandbox import ExecutionResult
 
+from ....access.actions import Action
 from ....access.caller import Caller
 from ....models import ExecutionInfo
 from ....sessions import Execution
 from ..bodies import CellRequest, CommandAnswer, CommandRequest, ToolRequest
-from ..idempotency import once
+from ..idempotency import Answer, once
 from ..inputs import Key, User, new_router
+from ..listings import JsonListing, page_turn
 from ..openapi import EVENTS
-from ..streams import EventStream, wants_events
+from ..streams import HeldResponse, command_stream, event_stream, wants_events
 
 router = new_router("/v1/sessions/{id}", "executions")
 
@@ -25,7 +29,7 @@ async def execute(
     """Run a cell and answer with its result. `Accept: text/event-stream` streams its output."""
     execution = await _start(caller, id, body, key)
     if wants_events(request):
-        response: Response = EventStream(execution)
+        response = event_stream(execution)
     else:
         response = Response((await execution).model_dump_json(), media_type="application/json")
     response.headers["Location"] = _location(execution)
@@ -42,13 +46,12 @@ async def start_execution(
     return await execution.poll()
 
 
-@router.get("/executions")
+@router.get("/executions", response_model=list[ExecutionInfo])
 async def list_executions(
-    id: str, caller: User, last: Annotated[int, Query(ge=0, le=1000)] = 100
-) -> list[ExecutionInfo]:
+    id: str, request: Request, caller: User, last: Annotated[int, Query(ge=0, le=1000)] = 100
+) -> Response:
     """List the newest executions, oldest first."""
-    session = await caller.session(id)
-    return [await each.poll() for each in await session.list_executions(last=last)]
+    return JsonListing(request, (await caller.history(id)).infos(last))
 
 
 @router.get("/executions/{execution_id}", response_model=ExecutionInfo, responses=EVENTS)
@@ -58,19 +61,20 @@ async def get_execution(
     request: Request,
     caller: User,
     wait_seconds: Annotated[float, Query(ge=0, le=3600)] = 0,
-) -> ExecutionInfo | Response:
+) -> Response:
     """Report an execution once it ends or `wait_seconds` pass, or stream it as `/execute` does."""
-    session = await caller.session(id)
-    execution = await session.get_execution(execution_id)
+    history = await caller.history(id)
+    async with page_turn(request):
+        execution = await history.get(execution_id)
     if wants_events(request):
-        return EventStream(execution)
-    return await execution.poll(wait_seconds=wait_seconds)
+        return event_stream(execution)
+    return Answer.of(await execution.poll(wait_seconds=wait_seconds)).response()
 
 
 @router.post("/executions/{execution_id}/cancel", status_code=204)
 async def cancel_execution(id: str, execution_id: str, caller: User) -> None:
     """Interrupt an execution, or take it out of the queue."""
-    session = await caller.session(id)
+    session = await caller.session(id, Action.INTERRUPT)
     execution = await session.get_execution(execution_id)
     await execution.cancel()
 
@@ -78,7 +82,7 @@ async def cancel_execution(id: str, execution_id: str, caller: User) -> None:
 @router.post("/interrupt", status_code=204)
 async def interrupt(id: str, caller: User) -> None:
     """Interrupt the running cell, if there is one."""
-    session = await caller.session(id)
+    session = await caller.session(id, Action.INTERRUPT)
     await session.interrupt()
 
 
@@ -88,7 +92,7 @@ async def call_tool(
 ) -> ExecutionResult:
     """Call a tool. Its return value, as JSON, is the result's `data`."""
     body = body or ToolRequest()
-    session = await caller.session(id, to="code_execute")
+    session = await caller.session(id, Action.RUN_CODE)
     return await session.call_tool(
         name, body.arguments, timeout_seconds=body.timeout_seconds, idempotency_key=key
     )
@@ -99,19 +103,26 @@ async def run_command(
     id: str, body: CommandRequest, request: Request, caller: User, key: Key = None
 ) -> Response:
     """Run a program, with no shell, beside any cell. Its streams are exact bytes in base64."""
-    session = await caller.session(id, to="code_execute")
+    commands = await caller.commands(id)
 
-    async def run() -> CommandAnswer:
-        done = await session.run_command(
-            body.argv, body.stdin, body.cwd, body.env, body.timeout_seconds
-        )
-        return CommandAnswer(**dict(done))
+    @contextlib.asynccontextmanager
+    async def answering() -> AsyncIterator[Response]:
+        async with contextlib.AsyncExitStack() as until_sent:
 
-    return await once(request, key, run)
+            async def run() -> Answer:
+                result = await until_sent.enter_async_context(
+                    commands.run(body.argv, body.stdin, body.cwd, body.env, body.timeout_seconds)
+                )
+                size = len(result.stdout) + len(result.stderr)
+                return Answer(size, lambda: command_stream(result))
+
+            yield await once(request, key, run)
+
+    return HeldResponse(answering())
 
 
 async def _start(caller: Caller, id: str, cell: CellRequest, key: str | None) -> Execution:
-    session = await caller.session(id, to="code_execute")
+    session = await caller.session(id, Action.RUN_CODE)
     return await session.start(cell.code, cell.language, cell.timeout_seconds, idempotency_key=key)
 
 

@@ -1,6 +1,5 @@
 """What happened: a session's usage and notebook, and for admins the audit log and metrics."""
 
-import asyncio
 import json
 from typing import Annotated
 
@@ -8,9 +7,11 @@ from fastapi import Query, Request, Response
 
 from fumehood_sandbox import Usage
 
+from ....access.actions import Action
+from ....models.audit import AuditEntry, Kind
 from ....sessions.notebook import MEDIA_TYPE
-from ....storage.audit import AuditEntry, Kind
 from ..inputs import User, new_router
+from ..listings import JsonListing
 
 router = new_router("", "records")
 
@@ -18,7 +19,7 @@ router = new_router("", "records")
 @router.get("/v1/sessions/{id}/usage")
 async def get_usage(id: str, caller: User) -> Usage | None:
     """Report what a session's sandbox is using, or null while it has none. This is no activity."""
-    session = await caller.session(id)
+    session = await caller.session(id, Action.SEE_SESSIONS)
     return await session.usage()
 
 
@@ -27,19 +28,30 @@ async def get_usage(id: str, caller: User) -> Usage | None:
     response_class=Response,
     responses={200: {"content": {MEDIA_TYPE: {"schema": {"type": "object"}}}}},
 )
-async def export_notebook(id: str, caller: User) -> Response:
+async def export_notebook(id: str, request: Request, caller: User) -> Response:
     """Download a session's history as a Jupyter notebook."""
-    session = await caller.session(id)
-    text = await asyncio.to_thread(json.dumps, await session.export_notebook(), indent=1)
+    history = await caller.history(id)
+    notebook, cells = history.notebook()
+    # Its last field is the list of cells, which is left open for the rest.
+    opening = json.dumps(notebook, indent=1).rpartition("]")[0].rstrip().encode()
     headers = {
-        "Content-Disposition": f'attachment; filename="{session.id}.ipynb"',
+        "Content-Disposition": f'attachment; filename="{history.session_id}.ipynb"',
         "X-Content-Type-Options": "nosniff",
     }
-    return Response(text, media_type=MEDIA_TYPE, headers=headers)
+    return JsonListing(
+        request,
+        cells,
+        opening=opening,
+        closing=b"\n ]\n}",
+        indent=1,
+        media_type=MEDIA_TYPE,
+        headers=headers,
+    )
 
 
-@router.get("/v1/audit")
+@router.get("/v1/audit", response_model=list[AuditEntry])
 async def read_audit_log(
+    request: Request,
     caller: User,
     user: str | None = None,
     session: str | None = None,
@@ -50,10 +62,10 @@ async def read_audit_log(
     ] = None,
     before: Annotated[int | None, Query(ge=0, le=2**53, description="An entry's number.")] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-) -> list[AuditEntry]:
+) -> Response:
     """List the audit log's entries, newest first. For admins."""
-    caller.require_admin("read the audit log")
-    return caller.server.state.store.audit.find(
+    await caller.require(Action.READ_AUDIT_LOG)
+    pages = caller.server.storage.audit.find(
         user=user or None,
         session=session or None,
         kind=kind,
@@ -62,6 +74,7 @@ async def read_audit_log(
         before=before,
         limit=limit,
     )
+    return JsonListing(request, pages)
 
 
 @router.get(
@@ -73,9 +86,9 @@ async def read_metrics(request: Request, caller: User) -> Response:
     """Report counts and durations to Prometheus. For admins."""
     from ....observability import metrics
 
-    caller.require_admin("read the metrics")
+    await caller.require(Action.READ_METRICS)
     server = caller.server
     ready = await request.app.state.readiness.ready()
-    statuses = [(await session.info()).status for session in await server.list_sessions()]
+    statuses = await server.sessions.count_by_status()
     scrape = metrics.Scrape(server.recorder.counters, statuses, server.config.max_sessions, ready)
     return Response(scrape.text(), media_type=metrics.MEDIA_TYPE)

@@ -4,10 +4,12 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
+from ....access.actions import Action
 from ....models import SessionInfo
 from ..bodies import SessionRequest
-from ..idempotency import once
+from ..idempotency import Answer, once
 from ..inputs import Key, User, new_router
+from ..listings import JsonListing
 
 router = new_router("/v1/sessions", "sessions")
 
@@ -18,30 +20,30 @@ async def create_session(
 ) -> Response:
     """Start a session in a sandbox of its own."""
 
-    async def create() -> SessionInfo:
+    async def create() -> Answer:
         session = await caller.create_session(body.limits if body else None)
-        return await session.info()
+        return Answer.of(await session.info(), 201)
 
-    return await once(request, key, create, 201)
+    return await once(request, key, create)
 
 
-@router.get("")
+@router.get("", response_model=list[SessionInfo])
 async def list_sessions(
-    caller: User, of_everyone: Annotated[bool, Query(alias="all")] = False
-) -> list[SessionInfo]:
+    request: Request, caller: User, of_everyone: Annotated[bool, Query(alias="all")] = False
+) -> Response:
     """List your sessions, parked ones too. With `all`, an admin gets every user's."""
-    return [await each.info() for each in await caller.list_sessions(of_everyone=of_everyone)]
+    return JsonListing(request, await caller.describe_sessions(of_everyone=of_everyone))
 
 
 @router.get("/{id}")
 async def get_session(id: str, caller: User) -> SessionInfo:
     """Describe a session. This neither wakes it nor resets its idle clock."""
-    session = await caller.session(id)
+    session = await caller.session(id, Action.SEE_SESSIONS)
     return await session.info()
 
 
 @router.delete("/{id}", status_code=204)
 async def close_session(id: str, caller: User) -> None:
     """End a session, and delete its sandbox, files and history."""
-    session = await caller.session(id)
+    session = await caller.session(id, Action.CLOSE_SESSION)
     await session.close()

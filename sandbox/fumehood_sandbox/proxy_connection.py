@@ -6,13 +6,14 @@ from collections import deque
 from .channel import Channel, Reply
 from .guest.common.frames import CHUNK
 
-UNHURRIED = 365 * 24 * 3600
-"""A program may be slow to read or write, which is no fault of its sandbox's."""
 _WRITES_IN_FLIGHT = 2
 
 
-class Connection:
-    """Calls raise `Fault` once the program has hung up, or the sandbox has gone."""
+class ProxyConnection:
+    """Calls raise `Fault` once the program has hung up, or the sandbox has gone.
+
+    They have no deadline: a program that is slow to read or write is no fault of its sandbox's.
+    """
 
     def __init__(self, channel: Channel, handle: int) -> None:
         self._channel = channel
@@ -21,14 +22,12 @@ class Connection:
 
     async def read(self) -> bytes:
         """The next bytes, or none once the program has sent all."""
-        return (await self._channel.ask("read", handle=self._handle, takes=UNHURRIED))[1]
+        return (await self._channel.ask("read", handle=self._handle, takes=None))[1]
 
     async def write(self, data: bytes) -> None:
         for start in range(0, len(data), CHUNK):
             piece = data[start : start + CHUNK]
-            self._writes.append(
-                self._channel.ask("write", piece, handle=self._handle, takes=UNHURRIED)
-            )
+            self._writes.append(self._channel.ask("write", piece, handle=self._handle, takes=None))
             while len(self._writes) >= _WRITES_IN_FLIGHT:
                 await self._writes.popleft()
 

@@ -28,7 +28,7 @@ class _Call(BaseModel):
     arguments: dict[str, Any]
 
 
-class Calls:
+class SkillCalls:
     """A call runs to its end even if its cell does not, since it may have effects."""
 
     def __init__(self, channel: Channel) -> None:

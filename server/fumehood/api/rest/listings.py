@@ -1,0 +1,78 @@
+"""Answers that grow with what users have stored. They are read and sent a page at a time."""
+
+import asyncio
+import contextlib
+import weakref
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+import pydantic_core
+from starlette.requests import Request
+from starlette.responses import StreamingResponse
+from starlette.types import Send
+
+
+class PageTurns:
+    """Lets one page at a time be read and rendered, users in turn, so other work goes first."""
+
+    def __init__(self) -> None:
+        self._server = asyncio.Lock()
+        self._by_user = weakref.WeakValueDictionary[str, asyncio.Lock]()
+
+    @contextlib.asynccontextmanager
+    async def turn(self, user_id: str) -> AsyncIterator[None]:
+        async with self._by_user.setdefault(user_id, asyncio.Lock()), self._server:
+            yield
+
+
+def page_turn(request: Request) -> contextlib.AbstractAsyncContextManager[None]:
+    turns: PageTurns = request.app.state.page_turns
+    return turns.turn(request.state.caller.user_id)
+
+
+class JsonListing(StreamingResponse):
+    """A JSON array of the items of `pages`, inside the text of `opening` and `closing`."""
+
+    def __init__(
+        self,
+        request: Request,
+        pages: AsyncIterator[Sequence[Any]],
+        *,
+        opening: bytes = b"[",
+        closing: bytes = b"]",
+        indent: int | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__((), **{"media_type": "application/json", **options})
+        self._request = request
+        self._pages = pages
+        self._opening = opening
+        self._closing = closing
+        self._indent = indent
+
+    async def stream_response(self, send: Send) -> None:
+        # Read first, so that a failure still gets an error of its own.
+        items = await self._next_items()
+        start = {"status": self.status_code, "headers": self.raw_headers}
+        await send({"type": "http.response.start", **start})
+        await send(_part(self._opening))
+        is_first = self._opening.endswith(b"[")
+        while items is not None:
+            await send(_part(items if is_first else b"," + items))
+            del items
+            await send(_part(b""))  # Returns once the client has read, with no page in memory.
+            items, is_first = await self._next_items(), False
+        await send(_part(self._closing) | {"more_body": False})
+
+    async def _next_items(self) -> bytes | None:
+        """The next page's items as JSON, with commas between them."""
+        while True:
+            async with page_turn(self._request):
+                if (page := await anext(self._pages, None)) is None:
+                    return None
+                if page:
+                    return pydantic_core.to_json(page, indent=self._indent)[1:-1].rstrip()
+
+
+def _part(body: bytes) -> dict[str, Any]:
+    return {"type": "http.response.body", "body": body, "more_body": True}
