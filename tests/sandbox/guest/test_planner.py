@@ -57,9 +57,9 @@ def test_the_plan_is_the_one_brute_force_finds_first(steps, held, wanted):
 
 @settings(max_examples=400)
 @given(workflows, states(0, 2), states(1, 3))
-def test_past_the_bound_a_valid_plan_is_found_whenever_there_is_one(steps, held, wanted):
+def test_with_the_narrowest_beam_a_valid_plan_is_found_whenever_there_is_one(steps, held, wanted):
     exact = shortest_plan(steps, held, wanted)
-    with mock.patch.object(planner, "_EXACT_BUDGET", 0):
+    with mock.patch.object(planner, "_FIRST_WIDTH", 1):
         plan = shortest_plan(steps, held, wanted)
     assert plan is None if exact is None else reaches(steps, plan, held, wanted)
 
@@ -82,6 +82,19 @@ LARGE = {
         THIRTY,
         30,
     ),
+    "a short chain to each state": (
+        [step(f"load {s}", produces=[f"raw {s}"]) for s in THIRTY]
+        + [step(s, [f"raw {s}"], [s]) for s in THIRTY],
+        THIRTY,
+        60,
+    ),
+    "analyses that an edit makes stale": (
+        [step(s, ["solved"], [s]) for s in THIRTY]
+        + [step("solve", ["loaded"], ["solved"]), step("load", [], ["loaded"], ["solved"])]
+        + [step("edit", ["loaded"], ["edited"], ["solved", *THIRTY])],
+        ["edited", *THIRTY],
+        33,
+    ),
     "a long chain": (
         [step(f"t{n}", [f"s{n - 1}"] if n else [], [f"s{n}"]) for n in reversed(range(1000))],
         ["s999"],
@@ -102,6 +115,10 @@ def test_large_workflows_are_planned_quickly(steps, wanted, length):
     assert time.process_time() - started < 1
     assert reaches(steps, plan, (), wanted)
     assert len(plan) == length
+
+
+def test_independent_calls_keep_the_order_of_their_steps_in_a_large_workflow():
+    assert shortest_plan([step(s, produces=[s]) for s in THIRTY], (), THIRTY) == THIRTY
 
 
 def test_a_large_search_with_no_answer_ends():
