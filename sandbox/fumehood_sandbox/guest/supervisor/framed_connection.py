@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable
 
 from ..common.frames import CHUNK, Decoder, FrameError, Message, encode
@@ -18,6 +19,8 @@ class FramedConnection:
         on_message: Callable[[FramedConnection, Message, bytes], None],
         on_close: Callable[[FramedConnection], None],
     ) -> None:
+        self.last_received = time.monotonic()
+        """When bytes last arrived, whether or not they completed a frame."""
         self._loop = loop
         self._read_fd, self._write_fd = read_fd, write_fd
         self._on_message, self._on_close = on_message, on_close
@@ -50,6 +53,7 @@ class FramedConnection:
             return False
         except OSError:
             data = b""
+        self.last_received = time.monotonic()
         self._decoder.feed(data)
         try:
             while not self._closed and (frame := self._decoder.next()):

@@ -1,11 +1,10 @@
-"""The supervisor's entry point: it dispatches the host's requests and keeps the lease."""
+"""The supervisor's entry point: it dispatches the host's requests."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import signal
-import time
 from collections.abc import Callable
 
 from ..common import linux
@@ -15,6 +14,7 @@ from . import commands, files, processes, usage
 from .cells import Cells
 from .event_loop import EventLoop
 from .framed_connection import FramedConnection
+from .lease import Lease
 from .proxy import Proxy
 from .request import Request
 from .streams import Streams
@@ -29,16 +29,13 @@ class Supervisor:
             self.loop, read_fd, write_fd, self._on_message, lambda _: os._exit(0)
         )
         self._attachment = 0
-        self._heard = time.monotonic()
-        self._lease = _BOOT_LEASE_SECONDS
-        self._lease_timer = self.loop.later(self._lease, self._check_lease)
+        self._lease = Lease(self.loop, self._host, _BOOT_LEASE_SECONDS)
         self._handlers: dict[str, Callable[[Request], None]] = {
             "install": self._install,
             "start": self._start,
         }
 
     def _on_message(self, host: FramedConnection, message: Message, payload: bytes) -> None:
-        self._heard = time.monotonic()
         self._attachment += message["op"] == "resume"
         attachment = self._attachment
 
@@ -59,17 +56,6 @@ class Supervisor:
             request.refuse(files.explain(error, message.get("path", ""), self._config["disk"]))
         except RecursionError:
             request.refuse(Fault("invalid-path", "The path is nested too deeply. Use a cell."))
-
-    def _check_lease(self) -> None:
-        left = self._heard + self._lease - time.monotonic()
-        if left <= 0:
-            os._exit(0)
-        self._lease_timer = self.loop.later(left, self._check_lease)
-
-    def _renew(self, request: Request) -> None:
-        self._lease = request.args["lease_seconds"]
-        self._lease_timer.cancel()
-        self._check_lease()
 
     def _install(self, request: Request) -> None:
         offset = 0
@@ -92,7 +78,7 @@ class Supervisor:
 
     def _start(self, request: Request) -> None:
         config = self._config = request.args
-        self._renew(request)
+        self._lease.restart(request.args["lease_seconds"])
         os.environ.update(config["environment"])
         os.makedirs(HOME, exist_ok=True)
         self._streams = Streams(self.loop, config["disk"])
@@ -132,7 +118,7 @@ class Supervisor:
         }
 
     def _resume(self, request: Request) -> None:
-        self._renew(request)
+        self._lease.restart(request.args["lease_seconds"])
         self._proxy.pause()
         self._commands.release_all()
         self._streams.close_all()
