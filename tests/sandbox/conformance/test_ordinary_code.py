@@ -171,6 +171,18 @@ CASES = {
         ("import inspect; inspect.getsource(square)", gives(r"'def square(n): return n * n\n'")),
         ("import pickle; type(pickle.loads(pickle.dumps(Point()))) is Point", gives("True")),
     ],
+    "the source of a class": [
+        (
+            "from dataclasses import dataclass\nfrom inspect import getsource\n"
+            "@dataclass\nclass P:\n    x: int\nFirst = P\ngetsource(P)",
+            gives(r"'@dataclass\nclass P:\n    x: int\n'"),
+        ),
+        ("%pwd\nclass P: y = 2\nfrom pathlib import Path", {}),
+        ("1 / 0\nclass P: z = 3\nclass Path: pass", {"status": "error"}),
+        ("getsource(P)", gives(r"'class P: y = 2\n'")),
+        ("getsource(First).endswith('x: int\\n')", gives("True")),
+        ("getsource(Path).startswith('class Path(')", gives("True")),
+    ],
     "a pool that would start fresh interpreters": [
         ("import multiprocessing as mp\ndef square(n): return n * n", {}),
         ("with mp.get_context('spawn').Pool(1) as p: r = p.map(square, [3])\nr", gives("[9]")),

@@ -7,7 +7,7 @@ import _ast
 import sys
 from types import CodeType, CoroutineType, ModuleType
 
-from . import cell_sources
+from . import cell_sources, class_sources
 from .bash import BashShell
 from .parsing import ends_in_semicolon, parse_python
 
@@ -33,6 +33,7 @@ class Interpreter:
 
     def run_cell(self, code: str) -> object:
         self.count += 1
+        class_sources.begin_cell()
         # It remembers warnings by line number, and would hide one that an earlier cell had.
         self.namespace.pop("__warningregistry__", None)
         value = self.run(code, f"<cell {self.count}>")
@@ -50,6 +51,7 @@ class Interpreter:
             tree.body.pop()
             expression = _ast.Expression(last.value)
         body = compile(tree, name, "exec", self._flags, dont_inherit=True)
+        class_sources.remember(body)
         self._flags |= body.co_flags & __future__.annotations.compiler_flag
         tail = None
         if expression:

@@ -10,7 +10,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
 from ..common.paths import TOOLS, WORKSPACE
-from . import cell_sources, display, pool_patches
+from . import cell_sources, class_sources, display, pool_patches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ def _patch_pdb(module: Any) -> None:
 
 _PATCHES: dict[str, Callable[[Any], None]] = {
     "getpass": lambda module: setattr(module, "getpass", _no_input),
+    "inspect": class_sources.patch_inspect,
     "linecache": cell_sources.add_to_linecache,
     "pdb": _patch_pdb,
     "multiprocessing": pool_patches.prefer_fork,
