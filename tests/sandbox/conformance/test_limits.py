@@ -13,9 +13,14 @@ PLACES = {"/workspace": 32, "/tmp": 24, "/tmp/.fumehood": 24, "/dev/shm": 12}
 
 
 @pytest.fixture(scope="module", params=["docker", "bubblewrap", "bubblewrap-rlimits"])
-async def backend(request, tmp_path_factory):
-    name, _, without_cgroups = request.param.partition("-")
-    request.getfixturevalue(f"needs_{name}")
+def variant(request):
+    request.getfixturevalue(f"needs_{request.param.partition('-')[0]}")
+    return request.param
+
+
+@pytest.fixture(scope="module")
+async def backend(variant, tmp_path_factory):
+    name, _, without_cgroups = variant.partition("-")
     with pytest.MonkeyPatch.context() as patch:
         if without_cgroups:
             from fumehood_sandbox.backends.bubblewrap import backend as module

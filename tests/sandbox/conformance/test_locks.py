@@ -19,6 +19,12 @@ LIBC = """
     """
 
 
+@pytest.fixture(scope="module")
+def platform(backend_name):
+    """The locks are the backend's work, whichever Python runs behind them."""
+    return backend_name, {}
+
+
 async def status(sandbox, pid):
     text = await value(sandbox, f"open('/proc/{pid}/status').read()")
     return {name: rest.split() for name, _, rest in (x.partition(":") for x in text.splitlines())}
