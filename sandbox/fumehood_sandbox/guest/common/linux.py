@@ -74,6 +74,12 @@ def read_small(path: str) -> bytes:
         os.close(fd)
 
 
+def release_free_memory() -> None:
+    """Give the heap's free pages back to the kernel. Only glibc keeps them, and has the call."""
+    if hasattr(libc, "malloc_trim"):
+        libc.malloc_trim(0)
+
+
 def private_memory() -> int:
     """The bytes of this process that a fork would come to copy."""
     _, resident, shared = read_small("/proc/self/statm").split()[:3]

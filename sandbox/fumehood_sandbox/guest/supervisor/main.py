@@ -189,6 +189,7 @@ def main() -> None:
     linux.set_title(b"fumehood")
     # With no handler, PID 1 is deaf to every signal from inside the sandbox.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    linux.release_free_memory()  # Loading the runtime left the form that it did not use.
     os.umask(0o022)
     os.chdir("/")
     read_fd, write_fd = os.dup(0), os.dup(1)
