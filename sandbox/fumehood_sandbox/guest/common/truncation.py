@@ -9,6 +9,8 @@ from .paths import OUTPUT
 
 
 class TruncatingBuffer:
+    """Holds about `limit` bytes, however many are added. `label` names the overflow file."""
+
     def __init__(self, limit: int, label: str) -> None:
         self._limit = limit
         self._label = label

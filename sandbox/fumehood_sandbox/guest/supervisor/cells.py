@@ -42,6 +42,8 @@ class _Cell:
 
 
 class Cells:
+    """Gives each `run` request exactly one `result`, whatever becomes of the worker."""
+
     def __init__(
         self,
         loop: EventLoop,
@@ -82,7 +84,7 @@ class Cells:
     def run(self, request: Request) -> None:
         if self._cell:
             raise Fault("busy", "A cell is running already.")
-        self._result = b""  # A new cell is the host's word that it has the last result.
+        self._result = b""  # A new cell acknowledges the last result.
         self.latest = request.args["execution"]
         timer = self._loop.later(request.args["timeout_seconds"], lambda: self._stop("timeout"))
         self._cell = _Cell(request.args, timer)
@@ -95,6 +97,7 @@ class Cells:
             self._stop("interrupted")
 
     def resend(self) -> None:
+        """Send the last result, unless a new cell has begun since."""
         self._host.send_frame(self._result)
 
     def _dispatch(self) -> None:

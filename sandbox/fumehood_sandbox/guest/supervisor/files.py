@@ -34,6 +34,7 @@ _FAULTS = {
 
 
 def explain(error: OSError, path: str, disk: str) -> Fault:
+    """Turn an error about `path` into a fault for the host. `disk` is the limit, as text."""
     code, text = _FAULTS.get(error.errno or 0, ("invalid-path", "{path}: {reason}."))
     return Fault(code, text.format(path=repr(path), disk=disk, reason=error.strerror))
 

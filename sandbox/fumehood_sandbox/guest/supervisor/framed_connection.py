@@ -11,6 +11,8 @@ from .event_loop import EventLoop
 
 
 class FramedConnection:
+    """Buffers what the other end has not read. A bad frame closes it, as the stream's end does."""
+
     def __init__(
         self,
         loop: EventLoop,

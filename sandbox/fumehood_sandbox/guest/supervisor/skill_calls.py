@@ -50,7 +50,7 @@ class SkillCalls:
         self._ask()
 
     def abandon(self) -> None:
-        """The host that was asked has gone."""
+        """Fail the calls that were sent to a host that has gone."""
         for caller in self._asked.values():
             message = "The server restarted during this call, which may or may not have run."
             _refuse(caller, "server-stopped", message)

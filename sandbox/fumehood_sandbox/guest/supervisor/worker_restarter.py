@@ -116,7 +116,7 @@ class WorkerRestarter:
     def _on_exit(self, returncode: int) -> None:
         self.pid = 0
         if self.connection:
-            for _ in range(64):  # Its last words may name a new standby, or finish the cell.
+            for _ in range(64):  # Its last messages may name a new standby, or finish the cell.
                 if not self.connection.receive():
                     break
             self.connection.close()

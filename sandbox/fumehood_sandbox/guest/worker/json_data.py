@@ -17,6 +17,7 @@ _TOO_LONG = 10**4300
 
 
 def tool_result(value: object) -> object:
+    """Convert a tool's return value, or raise `ValueError` if it is too large to send."""
     data = to_jsonable(value)
     if len(dumps(data)) > MAX_DATA_BYTES:
         raise ValueError(

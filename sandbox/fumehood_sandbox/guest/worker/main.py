@@ -209,7 +209,7 @@ class Worker:
 
 
 def _prefault() -> None:
-    """After a fork, each page is copied when first written. Do that before the next cell comes."""
+    """Take the copy-on-write page faults that follow a fork now, and not in the next cell."""
     with contextlib.suppress(Exception):  # Raised by a signal handler that a cell left behind.
         decoder = Decoder()
         decoder.feed(encode({"op": "run", "code": "x = [1]", "timeout_seconds": 1.0}))

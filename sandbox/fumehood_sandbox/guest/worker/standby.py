@@ -49,7 +49,7 @@ class Standby:
         return False
 
     def reap_old(self) -> None:
-        """Wait until the old standby has gone. A cell that is ready need not wait for that."""
+        """Wait for the old standby to exit. It is put off while a cell is ready to run."""
         while self._dying:
             if pid := self._dying.pop():
                 with contextlib.suppress(ChildProcessError):
