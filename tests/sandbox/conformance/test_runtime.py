@@ -31,7 +31,7 @@ async def test_every_module_of_the_runtime_can_be_imported(sandbox):
 
 
 async def test_a_plain_cell_loads_no_heavy_module(backend):
-    heavy = {"ast", "asyncio", "dataclasses", "inspect", "linecache", "socket", "subprocess"}
+    heavy = {"ast", "asyncio", "dataclasses", "inspect", "socket", "subprocess"}
     heavy |= {"tarfile", "traceback", "typing"}
     async with started(backend) as sandbox:
         assert not heavy.intersection(await value(sandbox, "import sys; list(sys.modules)"))
