@@ -90,9 +90,11 @@ def _beam_search(
         if plans := [plan for goal, plan in level.items() if not goal & ~held]:
             return min(plans)
         # Of two equally near, the plan that ends with later steps keeps the steps in their order.
-        ranked = sorted((distance(goal), -sum(plan), goal, plan) for goal, plan in level.items())
+        ranked = list(level.items())
+        if len(ranked) > 1:
+            ranked.sort(key=lambda entry: (distance(entry[0]), -sum(entry[1])))
         level, limit = {}, tries + width
-        for _, _, goal, plan in ranked:
+        for goal, plan in ranked:
             if level and tries >= limit:
                 cut = True
                 break
