@@ -128,7 +128,7 @@ def test_the_internal_members_exist():
         "discover_skills": "folder domain",
         **{
             f"{session}.{method}": positional
-            for session in ("Session", "RemoteSession", "AsyncRemoteSession")
+            for session in ("Session", "SessionLike", "RemoteSession", "AsyncRemoteSession")
             for method, positional in {
                 "call_tool": "name arguments",
                 "execute": "code language timeout_seconds",
