@@ -17,7 +17,7 @@ import pytest
 
 if TYPE_CHECKING:
     from fumehood import CodeExecutionServer, Session
-    from fumehood.integrations.testing import AsyncPackSession, Bench, PackSession
+    from fumehood.integrations.testing import AsyncPackSession, PackRunner, PackSession
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -48,41 +48,43 @@ def pack_server(request: pytest.FixtureRequest) -> CodeExecutionServer:
 
 
 @pytest.fixture
-def pack_session(_fumehood_bench: Bench, _fumehood_session: Session) -> PackSession:
+def pack_session(_fumehood_runner: PackRunner, _fumehood_session: Session) -> PackSession:
     """A new session of the pack, in a real sandbox. Its methods block."""
     from fumehood.integrations.testing import PackSession
 
-    return PackSession(_fumehood_bench.portal, _fumehood_session)
+    return PackSession(_fumehood_runner.portal, _fumehood_session)
 
 
 @pytest.fixture
-def async_pack_session(_fumehood_bench: Bench, _fumehood_session: Session) -> AsyncPackSession:
+def async_pack_session(
+    _fumehood_runner: PackRunner, _fumehood_session: Session
+) -> AsyncPackSession:
     """The same session as `pack_session`, with methods to await."""
     from fumehood.integrations.testing import AsyncPackSession
 
-    return AsyncPackSession(_fumehood_bench.portal, _fumehood_session)
+    return AsyncPackSession(_fumehood_runner.portal, _fumehood_session)
 
 
 @pytest.fixture
 def _fumehood_session(
-    _fumehood_bench: Bench, pack_server: CodeExecutionServer
+    _fumehood_runner: PackRunner, pack_server: CodeExecutionServer
 ) -> Iterator[Session]:
     with _plain_failures():
-        session = _fumehood_bench.create_session(pack_server)
+        session = _fumehood_runner.create_session(pack_server)
     yield session
-    _fumehood_bench.portal.call(session.close)
+    _fumehood_runner.portal.call(session.close)
 
 
 @pytest.fixture(scope="session")
-def _fumehood_bench() -> Iterator[Bench]:
+def _fumehood_runner() -> Iterator[PackRunner]:
     from anyio.from_thread import start_blocking_portal
 
-    from fumehood.integrations.testing import Bench
+    from fumehood.integrations.testing import PackRunner
 
     with start_blocking_portal() as portal:
-        bench = Bench(portal)
-        yield bench
-        bench.stop()
+        runner = PackRunner(portal)
+        yield runner
+        runner.stop()
 
 
 @functools.cache

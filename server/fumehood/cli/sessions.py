@@ -68,10 +68,7 @@ def _client(
 
 
 def _list(client: "Client", jsonl: bool) -> None:
-    from ..client import calls
-
-    send = client._connection.send
-    infos = send(calls.list_sessions(of_everyone=send(calls.is_admin())))
+    infos = [each.last_info for each in client.list_sessions(of_everyone=client.is_admin())]
     if jsonl:
         lines = [json.dumps(info.model_dump(mode="json")) for info in infos]
     elif infos:

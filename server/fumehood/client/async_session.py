@@ -1,69 +1,53 @@
-"""A session and an execution on a server, for asyncio."""
+"""A session on a server, for asyncio. A new call also gets a line in `blocking.py`."""
 
+import base64
 import contextlib
-from collections.abc import AsyncIterable, AsyncIterator, Generator, Mapping, Sequence
+import json
+from collections.abc import AsyncIterable, AsyncIterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
 from fumehood_sandbox import CommandResult, Download, ExecutionResult, FileInfo, Output, Usage
 
-from ..errors import SessionNotFoundError
+from ..errors import InvalidRequestError, SessionNotFoundError
 from ..models import ExecutionInfo, SessionInfo
-from .calls import PathLike
-from .connection import AsyncConnection
-from .transfers import Source, Upload, check_download, download_size
-from .views import POLL_SECONDS, ExecutionView, SessionView
+from ..models import arguments as checked
+from .async_execution import AsyncRemoteExecution
+from .connection import RestConnection, parse
+from .encoding import PathLike, name_segment, path_segment
+from .transfers import Source, Upload, check_download
 
 
-class AsyncRemoteExecution(ExecutionView):
-    """A cell that runs to its end whether or not anyone waits."""
+class AsyncRemoteSession:
+    """An interpreter and a workspace in a sandbox of their own. `async with` closes it.
 
-    def __init__(self, session: "AsyncRemoteSession", info: ExecutionInfo) -> None:
-        super().__init__(session, info)
-        self._connection = session._connection
+    `limits` and `states` are as of the last answer. `info()` refreshes them.
+    """
 
-    async def poll(self, *, wait_seconds: float = 0) -> ExecutionInfo:
-        """Report how it stands, after waiting at most `wait_seconds` for it to end."""
-        return self._note_info(await self._connection.send(self._calls.poll(self.id, wait_seconds)))
+    def __init__(self, rest: RestConnection, info: SessionInfo) -> None:
+        self.id = info.id
+        self.user_id = info.user_id
+        self._rest = rest
+        self._route = f"/v1/sessions/{name_segment(info.id)}"
+        self._note_info(info)
 
-    async def wait(self) -> ExecutionResult:
-        """Return the result. Giving up the wait does not stop the cell."""
-        while self._result is None and not (await self.poll(wait_seconds=POLL_SECONDS)).failure:
-            pass
-        return self._outcome()
-
-    def __await__(self) -> Generator[Any, None, ExecutionResult]:
-        return self.wait().__await__()
-
-    async def cancel(self) -> None:
-        """Interrupt it, or take it out of the queue. Its result then has status `interrupted`."""
-        await self._connection.send(self._calls.cancel(self.id))
-
-    async def stream(self) -> AsyncIterator[Output | ExecutionResult]:
-        """Yield output as it is written, then the result. A slow reader misses some output."""
-        async for event in self._connection.events(self._calls.events(self.id)):
-            if isinstance(event, ExecutionResult):
-                self._note_result(event)
-            yield event
-
-
-class AsyncRemoteSession(SessionView):
-    """An interpreter and a workspace in a sandbox of their own. `async with` closes it."""
-
-    def __init__(self, connection: AsyncConnection, info: SessionInfo) -> None:
-        super().__init__(info)
-        self._connection = connection
+    @property
+    def last_info(self) -> SessionInfo:
+        """The description from when it was made or found, or from the last `info()`."""
+        return self._info
 
     async def info(self) -> SessionInfo:
         """Describe the session. This neither wakes it nor resets its idle clock."""
-        return self._note_info(await self._connection.send(self._calls.info()))
+        return self._note_info(await self._rest.call(SessionInfo, "GET", self._route))
 
     async def usage(self) -> Usage | None:
         """What its sandbox is using, or None while it has none. This is no activity either."""
-        return await self._connection.send(self._calls.usage())
+        return await self._rest.call(Usage | None, "GET", f"{self._route}/usage")
 
     async def export_notebook(self) -> dict[str, Any]:
         """The history as a Jupyter notebook. Write it to a `.ipynb` file with `json.dump`."""
-        return await self._connection.send(self._calls.export_notebook())
+        response = await self._rest.send("GET", f"{self._route}/notebook")
+        notebook: dict[str, Any] = parse(response, json.loads)
+        return notebook
 
     async def execute(
         self,
@@ -74,8 +58,7 @@ class AsyncRemoteSession(SessionView):
         idempotency_key: str | None = None,
     ) -> ExecutionResult:
         """Run a cell, after those before it. If the call is given up, the cell runs on."""
-        call = self._calls.execute(code, language, timeout_seconds, idempotency_key)
-        return self._note_result(await self._connection.send(call))
+        return await self._run("execute", _cell(code, language, timeout_seconds), idempotency_key)
 
     async def start(
         self,
@@ -86,8 +69,11 @@ class AsyncRemoteSession(SessionView):
         idempotency_key: str | None = None,
     ) -> AsyncRemoteExecution:
         """Queue a cell and return at once. A repeated `idempotency_key` returns the first one."""
-        call = self._calls.start(code, language, timeout_seconds, idempotency_key)
-        return AsyncRemoteExecution(self, await self._connection.send(call))
+        route, body = f"{self._route}/executions", _cell(code, language, timeout_seconds)
+        info = await self._rest.call(
+            ExecutionInfo, "POST", route, body=body, idempotency_key=idempotency_key
+        )
+        return self._execution(info)
 
     async def stream(
         self,
@@ -96,9 +82,10 @@ class AsyncRemoteSession(SessionView):
         timeout_seconds: float | None = None,
     ) -> AsyncIterator[Output | ExecutionResult]:
         """Run a cell. Yield its output as it is written, then its result."""
-        call = self._calls.stream(code, language, timeout_seconds)
-        async for event in self._connection.events(call):
-            yield self._note_result(event) if isinstance(event, ExecutionResult) else event
+        route, body = f"{self._route}/execute", _cell(code, language, timeout_seconds)
+        async with contextlib.aclosing(self._rest.events("POST", route, body=body)) as events:
+            async for event in events:
+                yield self._note_result(event) if isinstance(event, ExecutionResult) else event
 
     async def call_tool(
         self,
@@ -109,21 +96,23 @@ class AsyncRemoteSession(SessionView):
         idempotency_key: str | None = None,
     ) -> ExecutionResult:
         """Call a tool with JSON arguments. Its return value, as JSON, is the result's `data`."""
-        call = self._calls.call_tool(name, arguments, timeout_seconds, idempotency_key)
-        return self._note_result(await self._connection.send(call))
+        body = {"arguments": arguments, "timeout_seconds": timeout_seconds}
+        return await self._run(f"tools/{name_segment(name)}", body, idempotency_key)
 
     async def get_execution(self, id: str) -> AsyncRemoteExecution:
         """Find an execution, whether it is running or in the history."""
-        return AsyncRemoteExecution(self, await self._connection.send(self._calls.poll(id)))
+        route = f"{self._route}/executions/{name_segment(id)}"
+        return self._execution(await self._rest.call(ExecutionInfo, "GET", route))
 
     async def list_executions(self, *, last: int = 100) -> list[AsyncRemoteExecution]:
         """The newest executions, oldest first."""
-        infos = await self._connection.send(self._calls.list_executions(last))
-        return [AsyncRemoteExecution(self, info) for info in infos]
+        route, query = f"{self._route}/executions", {"last": max(last, 0)}
+        infos = await self._rest.call(list[ExecutionInfo], "GET", route, query=query)
+        return [self._execution(info) for info in infos]
 
     async def interrupt(self) -> None:
         """Interrupt the running cell, if there is one."""
-        await self._connection.send(self._calls.interrupt())
+        await self._rest.send("POST", f"{self._route}/interrupt")
 
     async def run_command(
         self,
@@ -136,8 +125,20 @@ class AsyncRemoteSession(SessionView):
         idempotency_key: str | None = None,
     ) -> CommandResult:
         """Run a program, with no shell, beside any cell. `stdin` has at most 5 MiB."""
-        call = self._calls.run_command(argv, stdin, cwd, env, timeout_seconds, idempotency_key)
-        return await self._connection.send(call)
+        checked.command(argv, cwd, env or {})
+        if not isinstance(data := checked.content(stdin or b""), bytes):
+            raise InvalidRequestError("stdin cannot be streamed. Pass bytes or text.")
+        body = {
+            "argv": list(argv),
+            "stdin": base64.b64encode(data).decode(),
+            "cwd": cwd,
+            "env": env,
+            "timeout_seconds": timeout_seconds,
+        }
+        route = f"{self._route}/commands"
+        return await self._rest.call(
+            CommandResult, "POST", route, body=body, idempotency_key=idempotency_key
+        )
 
     async def write_file(
         self, path: PathLike, data: Source | AsyncIterable[bytes], *, size: int | None = None
@@ -146,8 +147,8 @@ class AsyncRemoteSession(SessionView):
 
         `size`, for data that is streamed, lets a file that cannot fit be refused at once.
         """
-        upload = Upload(path, self.limits.bytes_of("disk"), size)
-        await self._connection.send(self._calls.write_file(path, upload.async_content(data)))
+        content = Upload(path, self.limits.bytes_of("disk"), size).content(data)
+        await self._rest.send("PUT", self._file_route(path), content=content)
 
     async def read_file(self, path: PathLike, *, max_bytes: int | None = None) -> bytes:
         """Read a whole file into memory. For a large one, use `open_file`."""
@@ -158,24 +159,53 @@ class AsyncRemoteSession(SessionView):
     @contextlib.asynccontextmanager
     async def open_file(self, path: PathLike) -> AsyncIterator[Download]:
         """Stream a file out: the download has its `size` and its `chunks`."""
-        async with self._connection.open(self._calls.read_file(path)) as response:
-            yield Download(download_size(response), response.aiter_bytes())
+        async with self._rest.download(self._file_route(path)) as download:
+            yield download
 
     async def list_files(self, path: PathLike = ".") -> list[FileInfo]:
         """List the files in a folder and all below it, by their path in the workspace."""
-        return await self._connection.send(self._calls.list_files(path))
+        query = {"path": checked.path(path or ".")}
+        return await self._rest.call(list[FileInfo], "GET", f"{self._route}/files", query=query)
 
     async def delete_file(self, path: PathLike) -> None:
         """Delete a file, or a folder with all that is in it."""
-        await self._connection.send(self._calls.delete_file(path))
+        await self._rest.send("DELETE", self._file_route(path))
 
     async def close(self) -> None:
         """End the session, and delete its sandbox, files and history."""
         with contextlib.suppress(SessionNotFoundError):
-            await self._connection.send(self._calls.close())
+            await self._rest.send("DELETE", self._route)
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.id}>"
+
+    async def _run(self, route: str, body: dict[str, Any], key: str | None) -> ExecutionResult:
+        result = await self._rest.call(
+            ExecutionResult, "POST", f"{self._route}/{route}", body=body, idempotency_key=key
+        )
+        return self._note_result(result)
+
+    def _execution(self, info: ExecutionInfo) -> AsyncRemoteExecution:
+        return AsyncRemoteExecution(self._rest, info, self._note_result)
+
+    def _file_route(self, path: PathLike) -> str:
+        return f"{self._route}/files/{path_segment(path)}"
+
+    def _note_info(self, info: SessionInfo) -> SessionInfo:
+        self._info = info
+        self.backend, self.limits, self.states = info.backend, info.limits, list(info.states)
+        return info
+
+    def _note_result(self, result: ExecutionResult) -> ExecutionResult:
+        self.states = list(result.states)
+        return result
+
+
+def _cell(code: str, language: str, timeout_seconds: float | None) -> dict[str, Any]:
+    return checked.cell(code, language) | {"timeout_seconds": timeout_seconds}

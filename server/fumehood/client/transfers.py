@@ -1,17 +1,14 @@
 """Turns what a caller uploads into chunks, and checks the sizes of files both ways."""
 
-import asyncio
-from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterable, Iterable, Iterator
 from typing import IO, Any
-
-import httpx
 
 from fumehood_sandbox import format_size
 
 from ..errors import DiskFullError, InvalidRequestError, TooLargeError
 from ..models import arguments as checked
-from .calls import PathLike
-from .errors import not_understood
+from .encoding import PathLike
+from .transports import Content
 
 _CHUNK = 256 * 1024
 _WHOLE = (bytes, str, bytearray, memoryview)
@@ -27,14 +24,13 @@ class Upload:
         self._sent = 0
         self._check(size or 0)
 
-    def content(self, data: Source) -> bytes | Iterator[bytes]:
-        return self._count(data) if isinstance(data, _WHOLE) else map(self._count, _chunks(data))
-
-    def async_content(self, data: Source | AsyncIterable[bytes]) -> bytes | AsyncIterator[bytes]:
+    def content(self, data: Source | AsyncIterable[bytes]) -> Content:
+        """The request's content. A file or an iterable is read only as that is sent."""
         if isinstance(data, _WHOLE):
             return self._count(data)
-        chunks = data if isinstance(data, AsyncIterable) else _off_the_loop(_chunks(data))
-        return (self._count(chunk) async for chunk in chunks)
+        if isinstance(data, AsyncIterable):
+            return (self._count(chunk) async for chunk in data)
+        return map(self._count, _chunks(data))
 
     def _count(self, piece: object) -> bytes:
         if not isinstance(piece, _WHOLE):
@@ -51,12 +47,6 @@ class Upload:
                 f"{str(self._path)!r} is larger than the workspace, which holds at most "
                 f"{format_size(self._disk)}. Send less, or use a session with a larger disk limit."
             )
-
-
-def download_size(response: httpx.Response) -> int:
-    if not (size := response.headers.get("content-length", "")).isdecimal():
-        raise not_understood(response)
-    return int(size)
 
 
 def check_download(path: PathLike, size: int, max_bytes: int | None) -> None:
@@ -76,9 +66,3 @@ def _chunks(data: Any) -> Iterator[bytes]:
         f"The data is a {type(data).__name__}. Pass bytes, text, an open file or an iterable of "
         "bytes."
     )
-
-
-async def _off_the_loop(chunks: Iterator[bytes]) -> AsyncIterator[object]:
-    end = object()
-    while (chunk := await asyncio.to_thread(next, chunks, end)) is not end:
-        yield chunk

@@ -2,11 +2,12 @@
 
 import asyncio
 import functools
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from anyio.from_thread import BlockingPortal
 
+from ..client.facade import Facade, blocking
 from ..server import CodeExecutionServer
 from ..sessions import Session
 
@@ -14,13 +15,14 @@ __all__ = ["AsyncPackSession", "PackSession"]
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Method = Callable[Concatenate[Session, P], Coroutine[Any, Any, T]]
 
 
-class _Handle:
+class _SessionInThread(Facade[Session]):
+    """A session whose calls run on the event loop of the server's thread."""
+
     def __init__(self, portal: BlockingPortal, session: Session) -> None:
+        super().__init__(session)
         self._portal = portal
-        self._session = session
         self.id = session.id
         self.backend = session.backend
         self.limits = session.limits
@@ -28,41 +30,40 @@ class _Handle:
     @property
     def states(self) -> list[str]:
         """The workflow states held now."""
-        return self._portal.call(lambda: self._session.states)
+        return self._portal.call(lambda: self._target.states)
+
+    def _run(self, start: Callable[[], Awaitable[T]]) -> T:
+        return self._portal.call(start)
 
 
-def _blocking(method: Method[P, T]) -> Callable[Concatenate[_Handle, P], T]:
+def _awaited(
+    method: Callable[Concatenate[Session, P], Awaitable[T]],
+) -> Callable[Concatenate[_SessionInThread, P], Coroutine[Any, Any, T]]:
+    """Like `blocking`, for a caller on another event loop. Cancelling it cancels the call."""
+
     @functools.wraps(method)
-    def call(self: _Handle, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return self._portal.call(lambda: method(self._session, *args, **kwargs))
-
-    return call
-
-
-def _awaited(method: Method[P, T]) -> Callable[Concatenate[_Handle, P], Coroutine[Any, Any, T]]:
-    @functools.wraps(method)
-    async def call(self: _Handle, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        started = self._portal.start_task_soon(lambda: method(self._session, *args, **kwargs))
+    async def call(self: _SessionInThread, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        started = self._portal.start_task_soon(lambda: method(self._target, *args, **kwargs))
         return await asyncio.wrap_future(started)
 
     return call
 
 
-class PackSession(_Handle):
+class PackSession(_SessionInThread):
     """A `Session` whose methods block."""
 
-    execute = _blocking(Session.execute)
-    call_tool = _blocking(Session.call_tool)
-    run_command = _blocking(Session.run_command)
-    write_file = _blocking(Session.write_file)
-    read_file = _blocking(Session.read_file)
-    list_files = _blocking(Session.list_files)
-    delete_file = _blocking(Session.delete_file)
-    interrupt = _blocking(Session.interrupt)
-    info = _blocking(Session.info)
+    execute = blocking(Session.execute)
+    call_tool = blocking(Session.call_tool)
+    run_command = blocking(Session.run_command)
+    write_file = blocking(Session.write_file)
+    read_file = blocking(Session.read_file)
+    list_files = blocking(Session.list_files)
+    delete_file = blocking(Session.delete_file)
+    interrupt = blocking(Session.interrupt)
+    info = blocking(Session.info)
 
 
-class AsyncPackSession(_Handle):
+class AsyncPackSession(_SessionInThread):
     """A `Session` that any event loop can await."""
 
     execute = _awaited(Session.execute)
@@ -76,7 +77,7 @@ class AsyncPackSession(_Handle):
     info = _awaited(Session.info)
 
 
-class Bench:
+class PackRunner:
     """Keeps the latest pack's server running from one test to the next."""
 
     def __init__(self, portal: BlockingPortal) -> None:

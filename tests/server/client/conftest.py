@@ -29,6 +29,16 @@ class InThread:
 
         return call
 
+    def __await__(self):
+        return self.wait().__await__()
+
+    async def __aenter__(self):
+        assert self._blocking.__enter__() is self._blocking
+        return self
+
+    async def __aexit__(self, *exception):
+        await asyncio.to_thread(self._blocking.__exit__, *exception)
+
     @contextlib.asynccontextmanager
     async def open_file(self, path):
         with contextlib.ExitStack() as stack:
@@ -48,15 +58,18 @@ async def _iterate(iterator):
         yield item
 
 
-@pytest.fixture(params=["blocking", "asyncio"])
+CLIENTS = {
+    "blocking": lambda *args, **kwargs: InThread(Client(*args, **kwargs)),
+    "asyncio": AsyncClient,
+}
+
+
+@pytest.fixture(params=CLIENTS)
 async def connect(request):
     clients = []
 
     def connect(*args, **kwargs):
-        blocking = request.param == "blocking"
-        clients.append(
-            InThread(Client(*args, **kwargs)) if blocking else AsyncClient(*args, **kwargs)
-        )
+        clients.append(CLIENTS[request.param](*args, **kwargs))
         return clients[-1]
 
     yield connect

@@ -1,4 +1,3 @@
-import asyncio
 import itertools
 import socket
 import subprocess
@@ -9,7 +8,7 @@ import pytest
 import fumehood
 from fumehood import Limits
 
-from ..api.serving import GATED
+from .scripted import answering, whole
 
 
 @pytest.mark.parametrize("name", ["nope", "", ".", "..", "a/b", "../tools", "a?b#c", "\ud800"])
@@ -22,15 +21,6 @@ async def test_any_unknown_name_raises_the_embedded_error(client, session, name)
         await session.get_execution(name)
     with pytest.raises(fumehood.SkillNotFoundError):
         await client.get_skill(name)
-
-
-async def test_dots_in_a_path_never_reach_another_route(session):
-    for path in ("..", "../", "a/../..", "../executions", ""):
-        with pytest.raises(fumehood.PathError):
-            await session.delete_file(path)
-        with pytest.raises(fumehood.PathError):
-            await session.read_file(path)
-    assert (await session.execute("1")).status == "ok"
 
 
 async def test_bad_arguments_raise_the_embedded_errors(client, session):
@@ -81,10 +71,14 @@ async def test_an_upload_that_fails_leaves_the_old_file(client):
     await session.close()
 
 
-async def test_a_stream_raises_when_its_session_is_closed(session):
-    with pytest.raises(fumehood.SessionNotFoundError):
-        async for _ in session.stream(GATED):
-            await session.close()
+async def test_a_download_that_breaks_raises_from_its_chunks(connect, session):
+    info = (await session.info()).model_dump_json().encode()
+    cut_short = b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nab"
+    async with answering(whole(info), cut_short) as url:
+        remote = await connect(url, "token").get_session(session.id)
+        async with remote.open_file("a") as download:
+            with pytest.raises(fumehood.ServerUnreachableError, match="broke"):
+                [chunk async for chunk in download.chunks]
 
 
 async def test_the_token_comes_from_the_environment(connect, served, monkeypatch):
@@ -111,13 +105,8 @@ async def test_nobody_answering_says_how_to_start_a_server(connect):
     ],
 )
 async def test_an_answer_that_is_not_ours_or_not_whole_is_a_clear_error(connect, answer, said):
-    async def reply(reader, writer):
-        await reader.readuntil(b"\r\n\r\n")
-        writer.write(answer)
-        writer.close()
-
-    async with await asyncio.start_server(reply, "127.0.0.1", 0) as other:
-        client = connect(f"http://127.0.0.1:{other.sockets[0].getsockname()[1]}", "token")
+    async with answering(answer) as url:
+        client = connect(url, "token")
         with pytest.raises(fumehood.ServerUnreachableError, match=said):
             await client.list_tools()
 

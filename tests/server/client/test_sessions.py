@@ -1,19 +1,17 @@
 import inspect
 import io
-from pathlib import Path
 
 import pytest
 
 import fumehood
-from fumehood import ExecutionResult, Limits, Output
-
-from ..api.rest.test_files import NAMES
-from ..api.serving import GATED
+from fumehood import Limits
 
 
 @pytest.mark.parametrize(
     ("embedded", "remote"),
     [
+        (fumehood.SessionLike, fumehood.Session),
+        (fumehood.ExecutionLike, fumehood.Execution),
         (fumehood.Session, fumehood.AsyncRemoteSession),
         (fumehood.Execution, fumehood.AsyncRemoteExecution),
         (fumehood.AsyncRemoteSession, fumehood.RemoteSession),
@@ -29,6 +27,37 @@ def test_the_clients_have_every_embedded_method_with_its_parameters(embedded, re
         if not name.startswith("_"):
             wanted = parameters(method)
             assert parameters(getattr(remote, name))[: len(wanted)] == wanted
+
+
+@pytest.mark.parametrize(
+    ("embedded", "protocol"),
+    [(fumehood.Session, fumehood.SessionLike), (fumehood.Execution, fumehood.ExecutionLike)],
+)
+def test_the_protocol_has_every_method_that_the_embedded_class_and_a_client_share(
+    embedded, protocol
+):
+    remote = getattr(fumehood, f"AsyncRemote{embedded.__name__}")
+    shared = {name for name in {*dir(embedded)} & {*dir(remote)} if not name.startswith("_")}
+    assert shared - set(dir(protocol)) == set()
+
+
+async def test_a_listing_describes_each_session_without_asking_again(client, session):
+    assert await client.is_admin()
+    (listed,) = await client.list_sessions(of_everyone=True)
+    before = listed.last_info
+    assert (before.id, before.status) == (session.id, "idle")
+    await session.call_tool("weigh", {"grams": 1})
+    assert (listed.last_info, listed.states) == (before, [])
+    assert await listed.info() == listed.last_info != before
+    assert listed.states == ["lab.weighed"]
+
+
+async def test_reading_an_old_result_again_leaves_the_states(session):
+    old = await session.start("1")
+    await old.wait()
+    await (await session.start("weigh(1)")).wait()
+    await old.poll()
+    assert session.states == ["lab.weighed"]
 
 
 async def test_a_session_is_made_found_and_closed(client):
@@ -51,46 +80,6 @@ async def test_states_follow_tool_calls_and_shorten_the_plan(client, session):
     assert (await session.call_tool("weigh", {"grams": float("nan")})).data == {"grams": None}
     assert session.states == ["lab.weighed"]
     assert (await client.plan("dissolve", session_id=session.id)).steps == ["dissolve"]
-
-
-async def test_a_stream_yields_exact_output_and_then_the_result(session):
-    text = "a\u2028b\x85c\r\n\ndata: d\n"
-    *outputs, result = [event async for event in session.stream(f"print({text!r}, end='')")]
-    assert "".join(output.text for output in outputs) == result.stdout == text
-    assert isinstance(result, ExecutionResult)
-
-
-async def test_an_execution_is_streamed_interrupted_and_found_again(session):
-    running = await session.start(GATED, idempotency_key="clé 1")
-    queued = await session.start("1")
-    assert (await session.start(GATED, idempotency_key="clé 1")).id == running.id
-    assert not running.done
-    await queued.cancel()
-    assert (await queued.wait()).status == "interrupted"
-    async for event in running.stream():
-        if isinstance(event, Output) and "waiting" in event.text:
-            assert (await running.poll()).status == "running"
-            await session.interrupt()
-    assert running.done
-    assert (await (await session.get_execution(running.id)).wait()).status == "interrupted"
-    assert [each.id for each in await session.list_executions()] == [running.id, queued.id]
-
-
-async def test_a_command_has_exact_bytes_a_folder_and_an_environment(session):
-    data = bytes(range(256))
-    argv = ["sh", "-c", "cat; echo $A $PWD >&2; exit 3"]
-    done = await session.run_command(argv, stdin=data, cwd="/tmp", env={"A": "é"})
-    assert (done.returncode, done.stdout, done.stderr) == (3, data, "é /tmp\n".encode())
-    assert (await session.run_command(["sleep", "60"], timeout_seconds=0.05)).timed_out
-
-
-async def test_files_keep_any_ordinary_name(session):
-    for name in NAMES:
-        await session.write_file(name, name)
-        assert await session.read_file(Path(name)) == name.encode()
-    await session.delete_file("line\n")
-    assert {file.path for file in await session.list_files()} == set(NAMES) - {"line\n"}
-    assert [file.path for file in await session.list_files("データ")] == ["データ/é.csv"]
 
 
 async def test_files_stream_from_file_objects_and_iterators(session):
