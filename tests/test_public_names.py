@@ -10,6 +10,7 @@ import pytest
 from typing_extensions import is_typeddict
 
 import fumehood
+from fumehood.lazy_names import declared_imports
 
 ROOT = Path(__file__).parents[1]
 REFERENCE, INTERNAL_SECTION = (ROOT / "docs/reference.md").read_text().split("## Internal members")
@@ -157,7 +158,33 @@ def test_the_docs_import_only_public_names():
     assert imported - PUBLIC.keys() == set()
 
 
-def test_importing_the_package_loads_no_interface():
-    heavy = ("fastapi", "mcp", "httpx", "docker", "uvicorn", "jsonschema")
-    code = f"import sys, fumehood; print([name for name in {heavy} if name in sys.modules])"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+def modules_loaded_by(statement):
+    code = f"import sys; before = {{*sys.modules}}; {statement}; print(*{{*sys.modules}} - before)"
+    return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+def test_importing_the_package_and_its_entry_point_loads_nothing_else():
+    assert modules_loaded_by("import fumehood.__main__") == {"fumehood", "fumehood.__main__"}
+
+
+def test_a_pack_loads_no_interface():
+    loaded = modules_loaded_by("from fumehood import CodeExecutionServer, ToolRegistry, skill")
+    assert loaded & {"fastapi", "mcp", "httpx", "docker", "uvicorn", "jsonschema"} == set()
+
+
+def test_a_client_loads_nothing_of_the_server():
+    loaded = modules_loaded_by("from fumehood import Client, Limits, SessionLike, BusyError")
+    ours = {name.split(".")[1] for name in loaded if name.startswith("fumehood.")}
+    assert ours == {"client", "errors", "lazy_names", "models"}
+
+
+def test_a_star_import_gives_every_name_and_a_wrong_name_is_an_error():
+    names = {}
+    exec("from fumehood import *", names)
+    assert names.keys() - {"__builtins__"} == set(fumehood.__all__)
+    with pytest.raises(ImportError, match="Clint"):
+        exec("from fumehood import Clint")
+
+
+def test_type_checkers_see_the_same_names():
+    assert sorted(declared_imports("fumehood")) == sorted(fumehood.__all__)

@@ -1,124 +1,82 @@
 """Run the code that AI agents write, each session in its own locked-down container."""
 
-import importlib
-from typing import TYPE_CHECKING
-
-from fumehood_sandbox import (
-    CommandResult,
-    Download,
-    ExecutionError,
-    ExecutionResult,
-    FileInfo,
-    Limits,
-    Output,
-    ToolCall,
-    Usage,
-)
-from fumehood_skills import (
-    AbstractSkill,
-    CacheBackendProtocol,
-    CodeExecutionSkill,
-    Composition,
-    ConfigError,
-    Confirmation,
-    DateTimeSkill,
-    Err,
-    ExampleOutcome,
-    FileReadSkill,
-    FileWriteSkill,
-    FumehoodError,
-    HostGuard,
-    HostRefusedError,
-    HostUnreachableError,
-    HTTPRequestSkill,
-    MathSkill,
-    Ok,
-    ParallelSkills,
-    ParameterFault,
-    PermissionChecker,
-    RedisCacheBackend,
-    Result,
-    SessionProtocol,
-    Skill,
-    SkillCall,
-    SkillChain,
-    SkillConfirmationRequiredError,
-    SkillDefinition,
-    SkillError,
-    SkillExecutor,
-    SkillModule,
-    SkillNotFoundError,
-    SkillPermissionDeniedError,
-    SkillPipeline,
-    SkillProtocol,
-    SkillRegistry,
-    SkillResult,
-    SkillResultCache,
-    SkillRouter,
-    SkillsConfig,
-    SkillStateError,
-    SkillStepError,
-    SkillTimeoutError,
-    SkillValidationError,
-    SkillWarning,
-    Stage,
-    StateStoreProtocol,
-    TextSummarizeSkill,
-    TextTranslateSkill,
-    ToolSkillAdapter,
-    WebSearchSkill,
-    builtin_skills,
-    check_examples,
-    current_call,
-    discover_skills,
-    skill,
-    skill_param,
-)
-
-from .config import ServerConfig
-from .errors import (
-    BackendUnavailableError,
-    BusyError,
-    ConflictError,
-    DiskFullError,
-    ExecutionNotFoundError,
-    GoalNotFoundError,
-    GoalUnreachableError,
-    InvalidRequestError,
-    LimitError,
-    PathError,
-    PathIsFolderError,
-    PathNotFoundError,
-    PathPermissionError,
-    QuotaError,
-    SandboxError,
-    SandboxLostError,
-    ServerStoppedError,
-    SessionEndedError,
-    SessionNotFoundError,
-    StorageError,
-    TooLargeError,
-    ToolNotFoundError,
-)
-from .models import (
-    ExecutionFailure,
-    ExecutionInfo,
-    ExecutionLike,
-    FunctionInfo,
-    Plan,
-    SessionInfo,
-    SessionLike,
-    SkillDocument,
-    SkillInfo,
-    StateTransition,
-    ToolDefinition,
-    ToolInfo,
-)
-from .packs.tools import ToolRegistry
-from .server import CodeExecutionServer
-from .sessions import Execution, Session
+# Nothing is imported until a name is used, not even `typing`. The command cannot handle Ctrl-C
+# before this file has run, and a client should not pay for the server, nor a pack for the clients.
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
+    from fumehood_sandbox import (
+        CommandResult,
+        Download,
+        ExecutionError,
+        ExecutionResult,
+        FileInfo,
+        Limits,
+        Output,
+        ToolCall,
+        Usage,
+    )
+    from fumehood_skills import (
+        AbstractSkill,
+        CacheBackendProtocol,
+        CodeExecutionSkill,
+        Composition,
+        ConfigError,
+        Confirmation,
+        DateTimeSkill,
+        Err,
+        ExampleOutcome,
+        FileReadSkill,
+        FileWriteSkill,
+        FumehoodError,
+        HostGuard,
+        HostRefusedError,
+        HostUnreachableError,
+        HTTPRequestSkill,
+        MathSkill,
+        Ok,
+        ParallelSkills,
+        ParameterFault,
+        PermissionChecker,
+        RedisCacheBackend,
+        Result,
+        SessionProtocol,
+        Skill,
+        SkillCall,
+        SkillChain,
+        SkillConfirmationRequiredError,
+        SkillDefinition,
+        SkillError,
+        SkillExecutor,
+        SkillModule,
+        SkillNotFoundError,
+        SkillPermissionDeniedError,
+        SkillPipeline,
+        SkillProtocol,
+        SkillRegistry,
+        SkillResult,
+        SkillResultCache,
+        SkillRouter,
+        SkillsConfig,
+        SkillStateError,
+        SkillStepError,
+        SkillTimeoutError,
+        SkillValidationError,
+        SkillWarning,
+        Stage,
+        StateStoreProtocol,
+        TextSummarizeSkill,
+        TextTranslateSkill,
+        ToolSkillAdapter,
+        WebSearchSkill,
+        builtin_skills,
+        check_examples,
+        current_call,
+        discover_skills,
+        skill,
+        skill_param,
+    )
+
     from .api.app import create_app
     from .api.listener import Listener, listening
     from .client import (
@@ -132,21 +90,59 @@ if TYPE_CHECKING:
         RemoteSession,
         ServerUnreachableError,
     )
+    from .config import ServerConfig
+    from .errors import (
+        BackendUnavailableError,
+        BusyError,
+        ConflictError,
+        DiskFullError,
+        ExecutionNotFoundError,
+        GoalNotFoundError,
+        GoalUnreachableError,
+        InvalidRequestError,
+        LimitError,
+        PathError,
+        PathIsFolderError,
+        PathNotFoundError,
+        PathPermissionError,
+        QuotaError,
+        SandboxError,
+        SandboxLostError,
+        ServerStoppedError,
+        SessionEndedError,
+        SessionNotFoundError,
+        StorageError,
+        TooLargeError,
+        ToolNotFoundError,
+    )
     from .integrations.testing import AsyncPackSession, PackSession
+    from .models import (
+        ExecutionFailure,
+        ExecutionInfo,
+        ExecutionLike,
+        FunctionInfo,
+        Plan,
+        SessionInfo,
+        SessionLike,
+        SkillDocument,
+        SkillInfo,
+        StateTransition,
+        ToolDefinition,
+        ToolInfo,
+    )
+    from .packs.tools import ToolRegistry
+    from .server import CodeExecutionServer
+    from .sessions import Execution, Session
 else:
-    # These and the clients bring libraries that a pack or an embedded server never needs.
-    _LATE = {
-        "AsyncPackSession": ".integrations.testing",
-        "Listener": ".api.listener",
-        "PackSession": ".integrations.testing",
-        "create_app": ".api.app",
-        "listening": ".api.listener",
-    }
 
     def __getattr__(name):
+        """Import a public name from the module that the imports above give for it."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(_LATE.get(name, ".client"), __name__), name)
+        from .lazy_names import import_name
+
+        value = globals()[name] = import_name(__name__, name)
+        return value
 
     def __dir__():
         return sorted({*globals(), *__all__})

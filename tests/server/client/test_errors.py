@@ -1,7 +1,5 @@
 import itertools
 import socket
-import subprocess
-import sys
 
 import pytest
 
@@ -125,8 +123,3 @@ async def test_an_answer_that_is_not_ours_or_not_whole_is_a_clear_error(connect,
 def test_a_url_that_cannot_be_a_servers_is_refused_at_once(url):
     with pytest.raises(fumehood.ConfigError, match="http://127"):
         fumehood.Client(url)
-
-
-def test_importing_fumehood_loads_no_web_library():
-    code = "import sys, fumehood; print({'httpx', 'fastapi', 'uvicorn'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
