@@ -8,15 +8,15 @@ import secrets
 import textwrap
 
 from fumehood_sandbox import Cell, Limits, Pack, Sandbox
-from tests.conftest import environment, ready_backend
+from tests.conftest import BASE_IMAGE, environment, ready_backend
 
 MIB = 1 << 20
 
 
 @contextlib.asynccontextmanager
-async def opened(name, requirements=(), **changes):
+async def opened(name, requirements=(), base_image=BASE_IMAGE, **changes):
     """Yield a ready backend, and check afterwards that it has no sandbox left."""
-    installed = environment(requirements)
+    installed = environment(requirements, base_image=base_image)
     backend = await ready_backend(name, installed, **changes)
     backend.environment = installed  # For `started`.
     try:

@@ -1,0 +1,1 @@
+"""The lifecycle of sessions, on a simulated backend and in virtual time."""
