@@ -12,7 +12,7 @@ from . import chart
 from .harness import Row, Sample, figure
 from .peers import environment
 
-GROUPS = ("cells", "sessions", "serving", "recovery", "skills", "chemistry")
+GROUPS = ("cells", "sessions", "serving", "crowded", "recovery", "skills", "chemistry")
 
 
 def line(row: Row) -> str:

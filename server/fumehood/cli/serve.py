@@ -54,10 +54,12 @@ def serve(
     server = options.configured_server(pack, config, backend=backend, **flags)
     if "pool_size" not in server.config.model_fields_set:
         server = server.configured(pool_size=1 if stdio else 2)
+    if not stdio:
+        server = _lasting(server)
     logs.configure(server.config)
     if server.config.log_format == "json":
         server.progress = logging.getLogger("fumehood").info
-    run_until_signal(_serve_stdio(server) if stdio else _serve_http(_lasting(server)))
+    run_until_signal(_serve_stdio(server) if stdio else _serve_http(server))
 
 
 def _reloadable(pack: str | None, stdio: bool, keep_sessions: object) -> str:

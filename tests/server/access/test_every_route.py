@@ -21,8 +21,7 @@ BODIES = {"execute": {"code": "1"}, "executions": {"code": "1"}, "commands": {"a
 SECRET = "the-secret-of-ada"
 
 
-@pytest.fixture(scope="module")
-def routes(served):
+def all_routes(served):
     found = [
         (method, route.path_format if route.methods or route.path == "/mcp" else f"{route.path}/x")
         for route in iter_route_contexts(create_app(served.server).routes)
@@ -30,6 +29,11 @@ def routes(served):
     ]
     assert {("POST", "/mcp"), ("PUT", "/v1/sessions/{id}/files/{path}")} <= set(found)
     return found
+
+
+@pytest.fixture(scope="module")
+def routes(served):
+    return all_routes(served)
 
 
 @pytest.fixture(scope="module")

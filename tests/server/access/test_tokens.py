@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from typer.testing import CliRunner
 
-from fumehood import InvalidRequestError
+from fumehood import ConfigError, InvalidRequestError
 from fumehood.cli import app
 
 from ..api.serving import EVENTS, GATED, problem, serving, until_status
@@ -49,6 +49,9 @@ async def test_tokens_are_made_and_revoked_before_and_while_the_server_runs(
         ["create", "--user", "ada", "--expires", "2001-01-01"],
         ["create", "--user", "ada", "--expires", "999999999w"],
         ["create", "--user", "ada", "--permission", "a,b"],
+        ["create", "--user", "ada", "--permission", "http.reqest"],
+        ["create", "--user", "ada", "--permission", "HTTP.request"],
+        ["create", "--user", "ada", "--permission", "safe.open", "chemistry"],
         ["revoke", "t-unknown"],
     ],
 )
@@ -56,6 +59,32 @@ def test_a_wrong_argument_is_refused_and_makes_no_token(tmp_path, arguments):
     with pytest.raises(InvalidRequestError):
         token(tmp_path, *arguments)
     assert token(tmp_path, "list") == ""
+
+
+def test_a_permission_of_a_built_in_skill_that_is_turned_off_is_taken(tmp_path):
+    assert token(tmp_path, "create", "chemistry", "--user", "ada", "--permission", "http.request")
+
+
+@pytest.mark.parametrize("kind", ["active", "revoked", "another server's", "in the file"])
+def test_serve_refuses_to_make_a_users_token_its_own(tmp_path, kind):
+    folder = tmp_path / "state"
+    secret = token(tmp_path / "other" if "another" in kind else folder, "create", "--user", "ada")
+    if kind == "revoked":
+        token(folder, "revoke", json.loads(token(folder, "list", "--json"))["id"])
+    if kind == "in the file":
+        (folder / "token").write_text(secret)
+    variables = {"FUMEHOOD_TOKEN": None if kind == "in the file" else f" {secret}\n"}
+    with pytest.raises(ConfigError, match="holds a user's token") as refusal:
+        arguments = ["serve", "--port", "0", "--state-dir", str(folder)]
+        CliRunner().invoke(app, arguments, env=variables, catch_exceptions=False)
+    assert secret not in refusal.value.message
+
+
+async def test_an_embedded_server_refuses_an_issuers_token_as_its_own(needs_bubblewrap):
+    oauth = {"oauth_issuer": "https://login.example", "oauth_resource": "https://lab.example/mcp"}
+    with pytest.raises(ConfigError, match="holds a user's token"):
+        async with serving(token="eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJhZGEifQ.c2ln", **oauth):
+            pass
 
 
 @pytest.mark.parametrize("strong_starts", [False, True])
