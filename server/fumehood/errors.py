@@ -8,40 +8,40 @@ from fumehood_skills import ConfigError, FumehoodError
 
 
 class InvalidRequestError(FumehoodError, ValueError):
-    """An argument is wrong."""
+    """An argument is wrong, and nothing was done. Correct it as the message says."""
 
     code = "invalid-request"
     status = 422
 
 
 class LimitError(InvalidRequestError):
-    """A caller asked for more than the server's limits allow."""
+    """A caller asked for more than the server's limits allow. Ask for less."""
 
     code = "limit-exceeded"
 
 
 class TooLargeError(FumehoodError):
-    """A request or a file is past a stated size."""
+    """A request or a file is past a stated size. Send less, or stream it as a file."""
 
     code = "too-large"
     status = 413
 
 
 class DiskFullError(TooLargeError):
-    """A file does not fit in the session's workspace."""
+    """A file does not fit in the session's workspace. Delete others, or send less."""
 
     code = "disk-full"
 
 
 class PathError(FumehoodError):
-    """A path leaves the workspace, or cannot name a file."""
+    """A path leaves the workspace, or cannot name a file. Give one inside `/workspace`."""
 
     code = "invalid-path"
     status = 400
 
 
 class PathNotFoundError(PathError):
-    """The workspace has no such file."""
+    """The workspace has no such file. The message says so if it was lost with a sandbox."""
 
     code = "file-not-found"
     status = 404
@@ -61,21 +61,21 @@ class PathPermissionError(PathError):
 
 
 class SessionNotFoundError(FumehoodError):
-    """There is no such session, or it is someone else's."""
+    """There is no such session, or it is someone else's. Start a new one."""
 
     code = "session-not-found"
     status = 404
 
 
 class SessionEndedError(SessionNotFoundError):
-    """The server ended the session. The message says why."""
+    """The session has expired, and was deleted. The message says why. Start a new one."""
 
     code = "session-ended"
     status = 410
 
 
 class ExecutionNotFoundError(FumehoodError):
-    """The session has no such execution."""
+    """The session has no such execution, or it has dropped out of a full history."""
 
     code = "execution-not-found"
     status = 404
@@ -103,34 +103,37 @@ class QuotaError(BusyError):
 
 
 class SandboxError(FumehoodError):
-    """A sandbox could not be started."""
+    """A sandbox could not be started or given its files. What is stored is unharmed."""
 
     code = "sandbox-failed"
     status = 502
 
 
 class SandboxLostError(SandboxError):
-    """The sandbox went away during the call."""
+    """The sandbox, or the connection to it, ended during the call, which may have had effects.
+
+    The session goes on. The message says what it lost: redo that, and send the call again.
+    """
 
     code = "sandbox-lost"
 
 
 class BackendUnavailableError(SandboxError):
-    """Neither Docker nor bubblewrap can be used. The message has the fix."""
+    """No backend can be used, or the engine is away. Apply the message's fix, and retry."""
 
     code = "backend-unavailable"
     status = 503
 
 
 class ServerStoppedError(FumehoodError):
-    """The server is not running."""
+    """The server is not running. Later, fetch a running cell by its id, and resend the rest."""
 
     code = "server-stopped"
     status = 503
 
 
 class StorageError(FumehoodError):
-    """The state folder cannot be written or read."""
+    """The state folder cannot be written or read, and is unchanged. Mend its disk, and retry."""
 
     code = "storage-failed"
     status = 507

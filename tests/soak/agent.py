@@ -13,7 +13,6 @@ from fumehood import (
     PathNotFoundError,
     SandboxLostError,
     ServerStoppedError,
-    SessionEndedError,
 )
 
 PASSING = {"busy", "server-stopped", "storage-failed", "backend-unavailable", "sandbox-failed"}
@@ -62,6 +61,7 @@ class Agent:
         limits = Limits(idle_seconds=IDLE_SECONDS)
         self._session = await self._persist(lambda: self._client.create_session(limits))
         self._tag, self._n, self._files = self._session.id, 0, {}
+        self._ever_written = {}
         self._wipes = self._world.wipes - self._world.wipes % 2
         self._killed = False
 
@@ -71,8 +71,9 @@ class Agent:
             while True:
                 try:
                     return await call()
-                except SandboxLostError:
-                    assert self._may_have_lost_all(), "a sandbox was lost for no injected reason"
+                except SandboxLostError as error:
+                    harmless = "has lost nothing" in error.message
+                    assert harmless or self._may_have_lost_all(), f"for no reason: {error}"
                     raise
                 except FumehoodError as error:
                     if error.code not in PASSING:
@@ -104,7 +105,7 @@ class Agent:
                 key = secrets.token_hex(8)
         if result.variables == "lost":
             self._n = 0
-            if "files are back" not in " ".join(result.notices):
+            if "files are back;" not in " ".join(result.notices):
                 assert self._may_have_lost_all(), result
                 self._accept_loss()
             else:
@@ -113,7 +114,8 @@ class Agent:
         return result
 
     def _accept_loss(self):
-        self._files = {name: [*versions, None] for name, versions in self._files.items()}
+        """Each file is gone, or as it was at some earlier parking."""
+        self._files = {name: [*self._ever_written[name], None] for name in self._files}
         self._killed = False
 
     async def _count(self):
@@ -125,6 +127,7 @@ class Agent:
         name = f"d/{self._random.randrange(5)}"
         data = self._tag.encode() + self._random.randbytes(self._random.choice([0, 999, 600_000]))
         self._files.setdefault(name, [None]).append(data)
+        self._ever_written.setdefault(name, []).append(data)
         with contextlib.suppress(SandboxLostError):
             await self._persist(lambda: self._session.write_file(name, data))
             self._files[name] = [data]
@@ -137,12 +140,15 @@ class Agent:
                 data = await self._persist(lambda name=name: self._session.read_file(name))
             except PathNotFoundError as error:
                 if None not in versions:
-                    told = "files and tool states are lost" in error.message
+                    told = "and tool states are lost" in error.message
                     assert told and self._may_have_lost_all(), f"{name} is lost: {error}"
                 data = None
             except SandboxLostError:
                 return
-            assert data is None or data in versions, f"{self._tag} read another's {name}"
+            if data is not None and data not in versions:
+                assert data in self._ever_written[name], f"{self._tag} read another's {name}"
+                notice = (await self._persist(self._session.info)).notice or ""
+                assert "as they were" in notice and self._may_have_lost_all(), f"{name} went back"
             self._files[name] = [data]
             self._world.counts["reads checked"] += 1
 
@@ -176,13 +182,14 @@ class Agent:
         self._world.counts["sandbox killed"] += 1
 
     async def _misbehave(self):
+        self._killed = True
         with pytest.raises(FumehoodError) as ended:
             await self._session.execute(
                 f"#supervisor\n{self._random.choice(MISDEEDS)}", "python", 1
             )
-        if isinstance(ended.value, SessionEndedError):
+        if isinstance(ended.value, SandboxLostError):
+            assert (await self._persist(self._session.list_executions))[-1].done
             self._world.counts["sandbox misbehaved"] += 1
-        else:  # A fault of the server's came between.
-            with contextlib.suppress(FumehoodError):
-                await self._persist(self._session.close)
-        await self._new_session()
+        else:  # A fault of the server's came between, so the misdeed may be yet to show.
+            await self._persist(self._session.close)
+            await self._new_session()

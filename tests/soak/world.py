@@ -43,8 +43,8 @@ class World:
         if self.backend != "docker":
             return []
         self._relay.down()
-        with closing(StateFolder(Path(self._folder, "state"))) as state:
-            ours = {"label": f"fumehood.owner={state.owner}"}
+        async with StateFolder(Path(self._folder, "state")).visit() as storage:
+            ours = {"label": f"fumehood.owner={storage.owner}"}
         with closing(docker.from_env()) as engine:
             left = engine.api.containers(all=True, filters=ours)
             for each in left:
@@ -74,11 +74,9 @@ class World:
         self.wipes += self.backend != "docker"
 
     async def engine_outage(self):
-        self.wipes += 1
         self._relay.down()
         await asyncio.sleep(2)
         await self._relay.up()
-        self.wipes += 1
 
     async def full_disk(self):
         """For a moment the server can write to no file."""

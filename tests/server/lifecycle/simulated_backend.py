@@ -9,7 +9,8 @@ import json
 import signal
 from collections import Counter
 
-from fumehood_sandbox import VERSION, Capabilities, Fault, Link
+from fumehood.backends import Capabilities, Fault, Link
+from fumehood_sandbox import VERSION
 from fumehood_sandbox.guest.common.frames import CHUNK, Decoder, encode
 
 LATENCY = 0.001
