@@ -1,7 +1,5 @@
 """Skills: Markdown guides that an agent reads, and functions that run on the host."""
 
-from .adapter import ToolSkillAdapter
-from .base import AbstractSkill, SkillProtocol
 from .builtin import (
     CodeExecutionSkill,
     DateTimeSkill,
@@ -15,8 +13,8 @@ from .builtin import (
     WebSearchSkill,
     builtin_skills,
 )
+from .builtin.config import SkillsConfig
 from .cache import CacheBackendProtocol, RedisCacheBackend, SkillResultCache
-from .call import SkillCall, current_call
 from .compose import (
     Composition,
     ParallelSkills,
@@ -26,10 +24,11 @@ from .compose import (
     SkillStepError,
     Stage,
 )
-from .config import SkillsConfig
-from .confirmation import Confirmation
-from .decorator import skill, skill_param
-from .definition import SkillDefinition
+from .definition.adapter import ToolSkillAdapter
+from .definition.base import AbstractSkill, SkillProtocol
+from .definition.decorator import skill, skill_param
+from .definition.registry import SkillRegistry
+from .definition.skill_definition import SkillDefinition
 from .errors import (
     ConfigError,
     FumehoodError,
@@ -43,15 +42,15 @@ from .errors import (
     SkillValidationError,
     SkillWarning,
 )
-from .examples import ExampleOutcome, check_examples
-from .executor import SkillExecutor
+from .execution.confirmation import Confirmation
+from .execution.examples import ExampleOutcome, check_examples
+from .execution.executor import SkillCall, SkillExecutor, current_call
+from .execution.module import SkillModule
+from .execution.permissions import PermissionChecker
+from .execution.state_store import StateStoreProtocol
 from .markdown import Skill, discover_skills
-from .module import SkillModule
 from .network import HostGuard, HostRefusedError, HostUnreachableError
-from .permissions import PermissionChecker
-from .registry import SkillRegistry
 from .result import Err, Ok, Result, SkillResult
-from .states import StateStoreProtocol
 
 __all__ = [
     "AbstractSkill",

@@ -6,7 +6,7 @@ from .code_execution import CodeExecutionSkill
 from .files import FileReadSkill, FileWriteSkill
 from .http_request import HTTPRequestSkill
 from .selection import builtin_skills
-from .session import SessionProtocol, SessionSource
+from .session_skill import SessionProtocol, SessionSource
 from .text import TextSummarizeSkill, TextTranslateSkill
 from .web_search import WebSearchSkill
 

@@ -6,7 +6,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from .arithmetic import MAX_LENGTH, ExpressionError, evaluate
-from .host import HostSkill
+from .host_skill import HostSkill
 
 
 class Calculation(TypedDict):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from pydantic import SecretStr
 
-from ..config import SkillsConfig
 from ..errors import ConfigError, SkillError
 from ..network.service import Service
+from .config import SkillsConfig
 
 _ENDPOINT = Service("The language model", "llm_base_url and llm_model")
 

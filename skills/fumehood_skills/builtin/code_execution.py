@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from .session import Language, SessionSkill
+from .session_skill import Language, SessionSkill
 
 
 class CodeExecutionSkill(SessionSkill):

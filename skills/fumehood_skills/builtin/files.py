@@ -4,7 +4,7 @@ from typing import TypedDict
 
 from ..errors import SkillError
 from .encoding import Encoding
-from .session import SessionSkill
+from .session_skill import SessionSkill
 
 MAX_FILE_BYTES = 8 * 2**20
 

@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from ..config import SkillsConfig
 from ..errors import SkillError
 from ..network import HostGuard, Resolver
+from .config import SkillsConfig
 from .encoding import Encoding
-from .host import HostSkill
+from .host_skill import HostSkill
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _HEADER_VALUE = re.compile(r"[\t -~]*")

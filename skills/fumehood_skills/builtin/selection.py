@@ -3,15 +3,15 @@
 import difflib
 from collections.abc import Callable
 
-from ..base import SkillProtocol
-from ..config import SkillsConfig
+from ..definition.base import SkillProtocol
 from ..errors import ConfigError
 from .calculator import MathSkill
 from .clock import DateTimeSkill
 from .code_execution import CodeExecutionSkill
+from .config import SkillsConfig
 from .files import FileReadSkill, FileWriteSkill
 from .http_request import HTTPRequestSkill
-from .session import SessionSource
+from .session_skill import SessionSource
 from .text import TextSummarizeSkill, TextTranslateSkill
 from .web_search import WebSearchSkill
 

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from ..config import SkillsConfig
 from ..threads import run_in_thread
 from .chat import ChatModel
-from .extraction import count_words, extract, first_words
-from .host import HostSkill
+from .config import SkillsConfig
+from .extractive_summary import count_words, extract, first_words
+from .host_skill import HostSkill
 
 _Language = Annotated[str, Field(min_length=2, max_length=60)]
 

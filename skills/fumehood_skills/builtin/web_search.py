@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from ..config import SkillsConfig
 from ..errors import ConfigError
-from .host import HostSkill
+from .config import SkillsConfig
+from .host_skill import HostSkill
 from .search_providers import Hit, search_brave, search_searxng
 
 _BRAVE_MAX_WORDS = 50

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
-from ..registry import SkillRegistry
+from ..definition.registry import SkillRegistry
 from .composition import Composition, Options, Step
 from .parameters import Params, Schema, from_output
 from .run import Run, schema_of

@@ -7,11 +7,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypedDict, TypeVar, Union, Unpack
 
-from ..call import current_call
-from ..definition import SkillDefinition
+from ..definition.registry import SkillRegistry
+from ..definition.skill_definition import SkillDefinition
 from ..errors import ConfigError, ParameterFault, SkillError, SkillValidationError
-from ..executor import SkillExecutor
-from ..registry import SkillRegistry
+from ..execution.executor import SkillExecutor, current_call
 from ..result import Err, Ok, Result, SkillResult
 from .parameters import Params, Schema, open_schema
 from .run import Run

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
+from ..definition.registry import SkillRegistry
 from ..errors import ConfigError, ParameterFault, SkillError, SkillValidationError
-from ..registry import SkillRegistry
 from .composition import Composition, Options, Step
 from .parameters import Params, Schema, merge, select
 from .run import Run, label, schema_of

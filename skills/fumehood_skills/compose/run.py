@@ -5,25 +5,44 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
+from ..definition.registry import SkillRegistry
 from ..errors import FumehoodError, SkillError
-from ..executor import SkillExecutor
-from ..registry import SkillRegistry
+from ..execution.executor import SkillExecutor
+from ..result import Result, SkillResult
 from .failure import SkillStepError
 from .parameters import Params, Schema, detached, open_schema
-
-if TYPE_CHECKING:
-    from .composition import Step
 
 logger = logging.getLogger("fumehood.skills")
 
 
-def label(step: "Step") -> str:
+class NestedStep(Protocol):
+    """What a run needs of a composition that is a step of another."""
+
+    label: str
+    executor: SkillExecutor | None
+
+    def parameters_schema(self, registry: SkillRegistry | None) -> Schema:
+        """Return the JSON Schema of its parameters, looking its own steps up in `registry`."""
+
+    async def execute(
+        self,
+        params: Params,
+        /,
+        user_id: str | None = None,
+        session_id: str | None = None,
+        *,
+        executor: SkillExecutor | None = None,
+    ) -> Result[SkillResult, SkillError]:
+        """Run its steps for that user and session. A failure is returned as an `Err`."""
+
+
+def label(step: str | NestedStep) -> str:
     return step if isinstance(step, str) else step.label
 
 
-def schema_of(step: "Step", registry: SkillRegistry | None) -> Schema:
+def schema_of(step: str | NestedStep, registry: SkillRegistry | None) -> Schema:
     """Return the parameters of a step. One that is not registered yet may take any."""
     if not isinstance(step, str):
         return step.parameters_schema(registry)
@@ -40,13 +59,13 @@ class Run:
     session_id: str | None
     completed: list[str] = field(default_factory=list)
 
-    def schema(self, step: "Step") -> Schema:
+    def schema(self, step: str | NestedStep) -> Schema:
         """Return the parameters of a step that is about to run, which must exist by now."""
         if isinstance(step, str):
             self.executor.registry.resolve(step)
         return schema_of(step, self.executor.registry)
 
-    async def call(self, step: "Step", params: Params) -> Any:
+    async def call(self, step: str | NestedStep, params: Params) -> Any:
         """Return the output of a step, or raise its error."""
         params = detached(params)
         if isinstance(step, str):
@@ -74,12 +93,12 @@ class Run:
             raise SkillError(message, code="skill-crashed", status=500) from error
 
     @contextmanager
-    def at(self, step: "Step") -> Iterator[None]:
+    def at(self, step: str | NestedStep) -> Iterator[None]:
         """Put the step's name on any error raised within."""
         try:
             yield
         except SkillError as error:
             raise self.failure(step, error) from error
 
-    def failure(self, step: "Step", error: SkillError) -> SkillStepError:
+    def failure(self, step: str | NestedStep, error: SkillError) -> SkillStepError:
         return SkillStepError(self.composition, label(step), error, self.completed)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..errors import SkillNotFoundError
-from .standard import departures
+from .standard import violations
 
 _FILES_IN_MESSAGE = 20
 
@@ -46,7 +46,7 @@ class Skill:
 
     def standard_faults(self) -> list[str]:
         """Say where it departs from the Agent Skills standard. Other clients may refuse those."""
-        return list(departures(self))
+        return list(violations(self.name, self.description, self.metadata, self.path))
 
     def read_file(self, name: str) -> bytes:
         """Read one of `files`, or raise `SkillNotFoundError`."""

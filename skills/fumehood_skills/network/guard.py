@@ -9,7 +9,7 @@ from typing import TypeAlias
 from ..errors import SkillError
 from ..threads import run_in_thread
 from .addresses import Address, is_public, read_address, read_host
-from .entries import Entry
+from .allow_list import Entry
 
 Resolver: TypeAlias = Callable[[str, int], Awaitable[Iterable[str]]]
 """Finds the addresses for `(name, port)`, or raises `OSError`."""

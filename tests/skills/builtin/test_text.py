@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fumehood import SkillError, SkillsConfig, TextSummarizeSkill, TextTranslateSkill
-from fumehood_skills.builtin.extraction import count_words, extract
+from fumehood_skills.builtin.extractive_summary import count_words, extract
 
 from .calling import call
 

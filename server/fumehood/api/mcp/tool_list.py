@@ -7,8 +7,8 @@ from typing import Any
 from mcp.types import Tool, ToolAnnotations
 
 from fumehood_skills import SkillDefinition, SkillValidationError
-from fumehood_skills.schema import describe
-from fumehood_skills.validation import ParameterValidator
+from fumehood_skills.definition.schema import describe
+from fumehood_skills.definition.validation import ParameterValidator
 
 from ...access.actions import Action
 from ...access.caller import Need, is_offered

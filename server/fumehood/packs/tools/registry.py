@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from fumehood_skills.definition.schema import describe
 from fumehood_skills.errors import ConfigError
-from fumehood_skills.schema import describe
 
 from ...errors import ToolNotFoundError
 from ...models import StateTransition, ToolDefinition

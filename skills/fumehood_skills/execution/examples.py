@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from .definition import SkillDefinition
+from ..definition.skill_definition import SkillDefinition
 from .executor import SkillExecutor
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from .base import SkillProtocol
-from .cache import SkillResultCache
+from ..cache import SkillResultCache
+from ..definition.base import SkillProtocol
+from ..definition.registry import SkillRegistry
 from .confirmation import Confirm
 from .executor import SkillExecutor
 from .permissions import PermissionChecker
-from .registry import SkillRegistry
 
 
 @dataclass(frozen=True)

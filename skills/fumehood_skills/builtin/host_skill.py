@@ -3,11 +3,11 @@
 from functools import cached_property
 from typing import Any, ClassVar
 
-from ..base import AbstractSkill
-from ..config import SkillsConfig
-from ..definition import SkillDefinition
+from ..definition.base import AbstractSkill
+from ..definition.schema import describe
+from ..definition.skill_definition import SkillDefinition
 from ..errors import ConfigError, ParameterFault, SkillValidationError
-from ..schema import describe
+from .config import SkillsConfig
 
 
 class HostSkill(AbstractSkill):

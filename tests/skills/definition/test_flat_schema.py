@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from fumehood_skills.flat_schema import FlatSchema
+from fumehood_skills.definition.flat_schema import FlatSchema
 
 names = st.sampled_from("ab")
 types = st.sampled_from(["string", "integer", "number", "boolean", "null", "array", ["null"]])

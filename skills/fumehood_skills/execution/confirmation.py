@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from .errors import SkillConfirmationRequiredError, SkillPermissionDeniedError
-from .threads import run_in_thread
+from ..errors import SkillConfirmationRequiredError, SkillPermissionDeniedError
+from ..threads import run_in_thread
 
 
 @dataclass(frozen=True)

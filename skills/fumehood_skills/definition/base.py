@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, Protocol, runtime_checkable
 
-from .definition import SkillDefinition
+from .skill_definition import SkillDefinition
 from .validation import ParameterValidator
 
 

@@ -13,7 +13,7 @@ from fumehood_skills import (
     current_call,
     skill,
 )
-from fumehood_skills.states import MemoryStateStore
+from fumehood_skills.execution.state_store import MemoryStateStore
 
 
 @skill(requires_confirmation=True)
@@ -163,8 +163,8 @@ async def test_an_async_timeout_is_retried_after_waits_that_double(monkeypatch):
         if len(waits) < 3:
             await asyncio.Event().wait()
 
-    monkeypatch.setattr("fumehood_skills.attempts.random.uniform", lambda low, high: low)
-    monkeypatch.setattr("fumehood_skills.attempts.asyncio.sleep", note)
+    monkeypatch.setattr("fumehood_skills.execution.attempts.random.uniform", lambda low, high: low)
+    monkeypatch.setattr("fumehood_skills.execution.attempts.asyncio.sleep", note)
     result = await SkillExecutor(SkillModule.stub(late).registry).execute("late", {})
     monkeypatch.undo()
     assert result.is_ok() and waits == [0.1, 0.2, 0.4]

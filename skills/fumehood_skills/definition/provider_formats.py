@@ -4,8 +4,8 @@ import copy
 import json
 from typing import Any, Literal, TypeAlias
 
-from .definition import SkillDefinition
-from .errors import ConfigError
+from ..errors import ConfigError
+from .skill_definition import SkillDefinition
 
 Format: TypeAlias = Literal["openai", "anthropic"]
 

@@ -4,10 +4,10 @@ import functools
 import inspect
 from typing import Any
 
+from ..errors import ConfigError
+from ..threads import run_in_thread
 from .base import AbstractSkill
-from .definition import SkillDefinition
-from .errors import ConfigError
-from .threads import run_in_thread
+from .skill_definition import SkillDefinition
 
 _NEEDED = ("name", "description", "parameters_schema", "execute")
 

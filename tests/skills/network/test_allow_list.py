@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from fumehood import ConfigError
 from fumehood_skills.network.addresses import read_address, read_host
-from fumehood_skills.network.entries import Entry
+from fumehood_skills.network.allow_list import Entry
 
 names = st.lists(st.text("ghijk", min_size=1, max_size=8), min_size=1, max_size=4).map(".".join)
 ports = st.integers(1, 65535)

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..errors import ConfigError, ParameterFault, SkillNotFoundError, SkillValidationError
 from .adapter import ToolSkillAdapter
 from .base import AbstractSkill, SkillProtocol
 from .decorator import FunctionSkill, is_marked
-from .definition import SkillDefinition, permission_set
 from .discovery import find_skills, report
-from .errors import ConfigError, ParameterFault, SkillNotFoundError, SkillValidationError
-from .formats import Format, function_schema
+from .provider_formats import Format, function_schema
+from .skill_definition import SkillDefinition, permission_set
 from .validation import ParameterValidator
 
 

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 from pydantic_settings import NoDecode
 
-from .network.entries import Entry
+from ..network.allow_list import Entry
 
 
 def _split(value: object) -> object:

@@ -2,21 +2,40 @@
 
 import functools
 import logging
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import Any
 
+from ..cache import SkillResultCache
+from ..definition.registry import Registration, SkillRegistry
+from ..errors import FumehoodError, SkillError, SkillPermissionDeniedError
+from ..result import Err, Ok, Result, SkillResult
+from ..threads import Work, watchers
 from . import attempts
-from .cache import SkillResultCache
-from .call import SkillCall, running_call
 from .confirmation import Confirm, Confirmation, obtain
-from .errors import FumehoodError, SkillError, SkillPermissionDeniedError
-from .gate import Gate
 from .permissions import PermissionChecker
-from .registry import Registration, SkillRegistry
-from .result import Err, Ok, Result, SkillResult
-from .states import MemoryStateStore, StateStoreProtocol
-from .threads import Work, watchers
+from .state_gate import Caller, Gate
+from .state_store import MemoryStateStore, StateStoreProtocol
 
 logger = logging.getLogger("fumehood.skills")
+
+
+@dataclass(frozen=True)
+class SkillCall:
+    """The caller of a skill, as given to the executor. Parameters cannot change it."""
+
+    user_id: str | None = None
+    session_id: str | None = None
+    executor: "SkillExecutor | None" = field(default=None, compare=False, repr=False)
+
+
+_NO_CALL = SkillCall()
+_running_call: ContextVar[SkillCall] = ContextVar("fumehood_skill_call", default=_NO_CALL)
+
+
+def current_call() -> SkillCall:
+    """Return the caller of the running skill. Outside an executor, every field is `None`."""
+    return _running_call.get()
 
 
 class SkillExecutor:
@@ -79,15 +98,15 @@ class SkillExecutor:
         `confirmed=True` says that the user agreed to this call. It does not cover the skills
         that this one calls.
         """
-        call, work = SkillCall(user_id, session_id, self), Work()
-        token = running_call.set(call)
+        work = Work()
+        token = _running_call.set(SkillCall(user_id, session_id, self))
         watching = watchers.set((*watchers.get(), work))
         try:
             registration = self._admit(name, user_id)
             registration.validate(params)
             definition = registration.definition
             ask = definition.requires_confirmation and confirmed is not True
-            async with self._gate.passage(definition, call, work) as recheck:
+            async with self._gate.passage(definition, Caller(user_id, session_id), work) as recheck:
                 if ask:
                     await obtain(self.confirm, Confirmation(name, params, user_id, session_id))
                     # A person may take minutes to answer.
@@ -107,7 +126,7 @@ class SkillExecutor:
             return Err(SkillError(message, code="skill-crashed", status=500))
         finally:
             watchers.reset(watching)
-            running_call.reset(token)
+            _running_call.reset(token)
 
     async def _run(
         self, registration: Registration, params: dict[str, Any], user_id: str | None, work: Work

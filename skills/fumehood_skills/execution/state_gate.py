@@ -10,12 +10,19 @@ import functools
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from .call import SkillCall
-from .definition import SkillDefinition
-from .errors import SkillStateError
-from .states import StateStoreProtocol
-from .threads import Work
+from ..definition.skill_definition import SkillDefinition
+from ..errors import SkillStateError
+from ..threads import Work
+from .state_store import StateStoreProtocol
+
+
+class Caller(NamedTuple):
+    """Whose states a call reads and changes."""
+
+    user_id: str | None
+    session_id: str | None
 
 
 @dataclass(eq=False)
@@ -41,23 +48,22 @@ class Gate:
 
     def __init__(self, store: StateStoreProtocol) -> None:
         self.store = store
-        self._claims: dict[tuple[str | None, str | None], list[_Claim]] = {}
-        self._lingering: set[tuple[str | None, str | None]] = set()
+        self._claims: dict[Caller, list[_Claim]] = {}
+        self._lingering: set[Caller] = set()
 
     @contextlib.asynccontextmanager
     async def passage(
-        self, definition: SkillDefinition, call: SkillCall, work: Work
+        self, definition: SkillDefinition, caller: Caller, work: Work
     ) -> AsyncIterator[Callable[[], Awaitable[None]]]:
         """Check on entry, and record on a clean exit. Yields a function that checks again."""
-        check = functools.partial(self._check, definition, call)
+        check = functools.partial(self._check, definition, caller)
         if not (definition.requires or definition.produces or definition.invalidates):
             yield check
             return
-        self._refuse_claimed(definition, call)
-        key = (call.user_id, call.session_id)
+        self._refuse_claimed(definition, caller)
         used_up = frozenset(definition.requires).intersection(definition.invalidates)
         claim = _Claim(definition.name, used_up, work)
-        self._claims.setdefault(key, []).append(claim)
+        self._claims.setdefault(caller, []).append(claim)
         token = _enclosing.set((*_enclosing.get(), claim))
         try:
             await check()
@@ -65,8 +71,8 @@ class Gate:
             if definition.produces or definition.invalidates:
                 claim.recording = asyncio.create_task(
                     self.store.change(
-                        call.session_id,
-                        call.user_id,
+                        caller.session_id,
+                        caller.user_id,
                         add=definition.produces,
                         remove=definition.invalidates,
                     )
@@ -76,13 +82,13 @@ class Gate:
         finally:
             _enclosing.reset(token)
             claim.left = True
-            self._lingering.add(key)
+            self._lingering.add(caller)
             self._sweep()
 
-    async def _check(self, definition: SkillDefinition, call: SkillCall) -> None:
+    async def _check(self, definition: SkillDefinition, caller: Caller) -> None:
         if not definition.requires:
             return
-        held = await self.store.held(call.session_id, call.user_id)
+        held = await self.store.held(caller.session_id, caller.user_id)
         if missing := [state for state in definition.requires if state not in held]:
             raise SkillStateError(
                 f"The skill {definition.name} needs the state {', '.join(missing)}. "
@@ -90,8 +96,8 @@ class Gate:
                 missing=missing,
             )
 
-    def _refuse_claimed(self, definition: SkillDefinition, call: SkillCall) -> None:
-        for claim in self._claims.get((call.user_id, call.session_id), ()):
+    def _refuse_claimed(self, definition: SkillDefinition, caller: Caller) -> None:
+        for claim in self._claims.get(caller, ()):
             taken = sorted(claim.states.intersection(definition.requires))
             if taken and not claim.over and claim not in _enclosing.get():
                 raise SkillStateError(

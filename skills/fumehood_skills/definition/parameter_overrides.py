@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from .errors import ConfigError
+from ..errors import ConfigError
 from .schema import FunctionSchema
 
 UNSET: Any = object()

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .errors import ConfigError
+from ..errors import ConfigError
 
 # The strictest of the rules that model providers set for a function's name.
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")

@@ -4,7 +4,7 @@ from collections import OrderedDict
 from collections.abc import Collection
 from typing import Protocol
 
-from .registry import SkillRegistry
+from ..definition.registry import SkillRegistry
 
 
 class StateStoreProtocol(Protocol):

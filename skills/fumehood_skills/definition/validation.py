@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .definition import SkillDefinition
-from .errors import ConfigError, ParameterFault
+from ..errors import ConfigError, ParameterFault
 from .flat_schema import FlatSchema
-from .integers import TOO_LONG, long_integers
+from .long_integers import TOO_LONG, long_integers
+from .skill_definition import SkillDefinition
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError

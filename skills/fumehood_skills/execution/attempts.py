@@ -9,17 +9,17 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from .errors import (
+from ..definition.long_integers import TOO_LONG, long_integers
+from ..definition.registry import Registration
+from ..errors import (
     FumehoodError,
     SkillConfirmationRequiredError,
     SkillError,
     SkillPermissionDeniedError,
     SkillTimeoutError,
 )
-from .integers import TOO_LONG, long_integers
-from .registry import Registration
-from .result import Err, Ok, SkillResult
-from .threads import Work
+from ..result import Err, Ok, SkillResult
+from ..threads import Work
 
 logger = logging.getLogger("fumehood.skills")
 

@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast, overload
 
+from ..errors import ConfigError
+from ..threads import run_in_thread
 from .base import AbstractSkill
-from .definition import SkillDefinition
-from .errors import ConfigError
-from .parameters import UNSET, Parameter, amend
+from .parameter_overrides import UNSET, Parameter, amend
 from .schema import describe
-from .threads import run_in_thread
+from .skill_definition import SkillDefinition
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -16,7 +16,7 @@ from jsonschema import Draft202012Validator
 from pydantic import BaseModel, ConfigDict, Field
 
 from fumehood_skills import ConfigError, SkillValidationError
-from fumehood_skills.schema import describe
+from fumehood_skills.definition.schema import describe
 
 if TYPE_CHECKING:
     import pandas as pd

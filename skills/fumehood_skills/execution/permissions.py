@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from .definition import permission_set
+from ..definition.skill_definition import permission_set
 
 
 class PermissionChecker:

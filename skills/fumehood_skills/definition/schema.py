@@ -15,9 +15,9 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
-from .errors import ConfigError, ParameterFault, SkillValidationError
-from .hints import json_hint
-from .inlining import inline
+from ..errors import ConfigError, ParameterFault, SkillValidationError
+from .ref_inlining import inline
+from .type_hints import json_hint
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ..errors import ConfigError, SkillWarning
 from .base import AbstractSkill
 from .decorator import is_marked
-from .errors import ConfigError, SkillWarning
 
 _loads = itertools.count()
 

@@ -6,11 +6,11 @@ from typing import ClassVar, Literal, Protocol, TypeAlias
 
 from pydantic import BaseModel
 
-from ..base import AbstractSkill
-from ..call import current_call
-from ..definition import SkillDefinition
+from ..definition.base import AbstractSkill
+from ..definition.schema import describe
+from ..definition.skill_definition import SkillDefinition
 from ..errors import ConfigError
-from ..schema import describe
+from ..execution.executor import current_call
 
 Language: TypeAlias = Literal["python", "bash"]
 

@@ -1,0 +1,1 @@
+"""How a function skill is declared, described as JSON Schema, and registered."""
