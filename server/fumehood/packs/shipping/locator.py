@@ -5,6 +5,7 @@ import linecache
 import re
 import sys
 import sysconfig
+from contextlib import suppress
 from pathlib import Path
 
 from fumehood_skills.errors import ConfigError
@@ -36,6 +37,19 @@ class Locator:
             origin = registered_at
         if origin is None:
             return self._by_name(tool.module, registered_at)
+        return self._at(origin, registered_at, tool)
+
+    def entry_point(self, tool: ToolDefinition, registered_at: SourceLocation) -> Module | None:
+        """Find the module that registered a tool, if it has source that can be read."""
+        if _top(registered_at.module) not in HOST_PACKAGES:
+            with suppress(ConfigError):
+                module = self._at(registered_at, registered_at, tool)
+                return module if module and module.statements else None
+        return None
+
+    def _at(
+        self, origin: SourceLocation, registered_at: SourceLocation, tool: ToolDefinition
+    ) -> Module | None:
         if _in_standard_library(origin):
             return None
         if place := _place(origin):
@@ -45,7 +59,7 @@ class Locator:
             folder = _loose_folder(registered_at)
             module = self._within(name, top, folder if folder == top.resolve().parent else None)
             if module and origin.namespace.get("__name__") == "__main__":
-                module.is_script = True
+                module.is_script = module.is_main = True
             return module
         return self._script(tool, origin)
 
@@ -136,6 +150,7 @@ class Locator:
                 "no Python source to send to the sandbox. Put it in a .py file and import it."
             )
         module.is_script = True
+        module.is_main = origin.namespace.get("__name__") == "__main__"
         self._scripts[origin.file] = module
         return module
 

@@ -12,7 +12,7 @@ from fumehood_skills.errors import ConfigError
 
 from ...models.source_location import SourceLocation
 from .names import compile_module
-from .statements import Import, Statement, is_main_guard, split
+from .statements import Import, Statement, split
 
 
 @dataclass(eq=False)
@@ -20,7 +20,7 @@ class Module:
     """A source file, a package's folder, or a notebook's `cell`, under its name in the sandbox.
 
     `top` is the file or folder of its top-level module. `siblings` is the folder of a single-file
-    pack, whose other modules it may import.
+    pack, whose other modules it may import. `is_main` says that the host ran it as `__main__`.
     """
 
     name: str
@@ -30,10 +30,16 @@ class Module:
     siblings: Path | None = None
     cell: tuple[SourceLocation, str] | None = None
     is_script: bool = False
+    is_main: bool = False
 
     @cached_property
     def is_package(self) -> bool:
         return self.path is not None and self.path.is_dir()
+
+    @property
+    def package(self) -> str:
+        """Where its relative imports start."""
+        return self.name if self.is_package else self.name.rpartition(".")[0]
 
     @property
     def file(self) -> Path | None:
@@ -60,7 +66,21 @@ class Module:
     @cached_property
     def statements(self) -> list[Statement]:
         """The top-level statements, but for an `if __name__ == "__main__"` block."""
-        return [statement for statement in self._parsed if not is_main_guard(statement.node)]
+        return [statement for statement in self._parsed if not statement.is_main_block]
+
+    @property
+    def run_on_host(self) -> list[Statement]:
+        """The top-level statements that the host ran."""
+        return self._parsed if self.is_main else self.statements
+
+    @cached_property
+    def read_by_functions(self) -> set[str]:
+        return {name for statement in self._parsed for name in statement.names.reads_later}
+
+    @cached_property
+    def bound_by_functions(self) -> set[str]:
+        nodes = (node for statement in self._parsed for node in statement.nodes)
+        return {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
 
     @cached_property
     def imports_host(self) -> bool:
@@ -101,11 +121,10 @@ class Module:
 
     @cached_property
     def _parsed(self) -> list[Statement]:
-        package = self.name if self.is_package else self.name.rpartition(".")[0]
         try:
             text = decode_source(self.source)
             compile_module(text, str(self))
-            return split(ast.parse(text), text, package)
+            return split(ast.parse(text), text, self.package)
         except (SyntaxError, ValueError) as error:
             raise ConfigError(
                 f"{self} is not valid Python: {error}. Correct it and start again."

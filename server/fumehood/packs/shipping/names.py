@@ -13,7 +13,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from types import CodeType
 
-_LOADS = ("LOAD_NAME", "LOAD_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS")
+_LOADS = ("LOAD_NAME", "LOAD_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS", "DELETE_NAME", "DELETE_GLOBAL")
+_BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.For, ast.While, ast.Try, ast.Match)
 
 
 @dataclass
@@ -35,12 +36,16 @@ def compile_module(source: str | ast.Module, name: str) -> CodeType:
     return code
 
 
-def global_names(statement: ast.stmt) -> Names:
+def global_names(statement: ast.stmt, nodes: list[ast.AST]) -> Names:
+    """Find the globals of a statement, given with every node in it."""
     with warnings.catch_warnings(action="ignore"):
         code = compile_module(ast.Module([statement], []), "<statement>")
     # A loop that reads its own variable does not need other statements that bind the same name.
-    names = _scan(code, in_order=isinstance(statement, ast.For | ast.With))
-    names.reads_later.update(_quoted_hints(statement))
+    is_block = isinstance(statement, ast.For | ast.With)
+    names = _scan(code, in_order=is_block)
+    if is_block:
+        names.reads_now |= _scan(code, in_order=False).reads_now & _bound_in_branches(statement)
+    names.reads_later.update(_quoted_hints(nodes), _looked_up(nodes))
     return names
 
 
@@ -66,6 +71,7 @@ def _scan(code: CodeType, *, in_order: bool) -> Names:
             found = _scan(inner, in_order=is_class)
             names.reads_later |= found.reads_later
             if inner.co_name.endswith("comp>"):
+                names.binds |= found.binds  # By `:=`.
                 own = names.binds if in_order and code.co_name == "<module>" else set()
                 names.reads_now |= found.reads_now - own
             else:
@@ -73,11 +79,30 @@ def _scan(code: CodeType, *, in_order: bool) -> Names:
     return names
 
 
-def _quoted_hints(statement: ast.stmt) -> Iterator[str]:
+def _bound_in_branches(statement: ast.stmt) -> set[str]:
+    """Find the names that a statement binds only sometimes, and so may leave as they were."""
+    return {
+        node.id
+        for branch in ast.walk(statement)
+        if branch is not statement and isinstance(branch, _BRANCHES)
+        for node in ast.walk(branch)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
+
+
+def _looked_up(nodes: list[ast.AST]) -> Iterator[str]:
+    """Find the names that are read as `globals()["name"]`."""
+    for node in nodes:
+        match node:
+            case ast.Subscript(ast.Call(ast.Name("globals")), ast.Constant(str(name)), ast.Load()):
+                yield name
+
+
+def _quoted_hints(nodes: list[ast.AST]) -> Iterator[str]:
     """Find the names in hints written as strings, which libraries resolve at run time."""
     pending = [
         hint
-        for node in ast.walk(statement)
+        for node in nodes
         if (hint := getattr(node, "annotation", None) or getattr(node, "returns", None))
     ]
     while pending:

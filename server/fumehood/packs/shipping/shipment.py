@@ -28,7 +28,7 @@ def ship_tools(registry: ToolRegistry, *, requirements: Iterable[str] = ()) -> S
     What a distribution in `requirements` provides is left for the sandbox to import.
 
     Raises:
-        ConfigError: A tool has no source, or needs something that exists only on the host.
+        ConfigError: A tool has no source, or needs something that must stay on the host.
     """
     locator = Locator(Image(requirements))
     tools, wanted = [], []
@@ -42,6 +42,7 @@ def ship_tools(registry: ToolRegistry, *, requirements: Iterable[str] = ()) -> S
         tools.append(
             {**step, "module": module.name if module else tool.module, "function": tool.function}
         )
-    selected = select(wanted, locator)
+    entry_points = [locator.entry_point(t, registry.registered_at(t.name)) for t, _ in wanted]
+    selected = select(wanted, list(filter(None, entry_points)), locator)
     files = {module.shipped_path: source for module, source in selected.items()}
     return Shipment(dict(sorted((named_data_files(selected) | files).items())), tools)

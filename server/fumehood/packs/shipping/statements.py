@@ -35,22 +35,43 @@ class Statement:
     package: str
 
     @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """Every node of its syntax tree. Walking the tree is most of the cost of shipping."""
+        return list(ast.walk(self.node))
+
+    @cached_property
     def names(self) -> Names:
-        return global_names(self.node)
+        return global_names(self.node, self.nodes)
 
     @cached_property
     def imports(self) -> list[Import]:
         """Every import in the statement, those inside functions too."""
-        return [each for node in ast.walk(self.node) for each in _imports(node, self.package)]
+        return [each for node in self.nodes for each in imports_of(node, self.package)]
 
     @property
     def imports_host(self) -> bool:
         return any(each.is_host for each in self.imports)
 
     @cached_property
+    def is_main_block(self) -> bool:
+        return _is_main_guard(self.node)
+
+    @cached_property
+    def strings(self) -> set[str]:
+        """Its string literals, other than docstrings."""
+        docstrings = {node.value for node in self.nodes if isinstance(node, ast.Expr)}
+        constants = [node for node in self.nodes if isinstance(node, ast.Constant)]
+        literals = [n.value for n in constants if n not in docstrings]
+        return {
+            each if isinstance(each, str) else each.decode("latin-1")
+            for each in literals
+            if each and isinstance(each, str | bytes)
+        }
+
+    @cached_property
     def attributes(self) -> list[list[str]]:
         """Each dotted name that the statement uses, in parts."""
-        found = {dotted(node) for node in ast.walk(self.node) if isinstance(node, ast.Attribute)}
+        found = {dotted(node) for node in self.nodes if isinstance(node, ast.Attribute)}
         return [name.split(".") for name in sorted(found) if name]
 
 
@@ -73,7 +94,7 @@ def split(tree: ast.Module, text: str, package: str) -> list[Statement]:
     return statements
 
 
-def is_main_guard(node: ast.stmt) -> bool:
+def _is_main_guard(node: ast.stmt) -> bool:
     return isinstance(node, ast.If) and ast.unparse(node.test) in (
         "__name__ == '__main__'",
         "'__main__' == __name__",
@@ -81,8 +102,13 @@ def is_main_guard(node: ast.stmt) -> bool:
 
 
 def _parts(node: ast.stmt) -> list[ast.stmt]:
-    """Take apart a line that binds several names, so that one can be had without the others."""
+    """Take apart a statement that does several things, so that one can be sent alone."""
     match node:
+        case ast.If(orelse=[_, *_]) if _is_main_guard(node):
+            on_import = ast.If(ast.Constant(True), node.orelse, [])
+            return [ast.If(node.test, node.body, []), ast.fix_missing_locations(on_import)]
+        case ast.Delete(targets=[_, _, *_]):
+            return [ast.Delete([target]) for target in node.targets]
         case ast.Import(names=[_, _, *_]):
             return [ast.Import([alias]) for alias in node.names]
         case ast.ImportFrom(names=[_, _, *_]):
@@ -104,7 +130,8 @@ def _drop_type_checking(statement: ast.stmt) -> ast.stmt:
     return statement
 
 
-def _imports(node: ast.AST, package: str) -> Iterator[Import]:
+def imports_of(node: ast.AST, package: str) -> Iterator[Import]:
+    """Yield what one node imports. `package` is where relative imports start."""
     match node:
         case ast.Import():
             for alias in node.names:

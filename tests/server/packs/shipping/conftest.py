@@ -57,6 +57,6 @@ def evaluate(tmp_path_factory):
             cwd=folder,
         )
         assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)
+        return json.loads(done.stdout.splitlines()[-1])
 
     return run

@@ -96,12 +96,11 @@ BODIES = {
             log.debug("called")
             return CACHE
         def main():
-            answer()
-            return registry, PASSWORD
+            return registry, PASSWORD, len(CACHE)
         connection = connect(HOST, PASSWORD)
         log.info("using %s", PASSWORD)
         os.environ.get("KEY", PASSWORD)
-        print(answer(), PASSWORD)
+        print(sorted(CACHE), PASSWORD)
         main()
         if __name__ == "__main__":
             HOST = PASSWORD
