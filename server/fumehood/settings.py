@@ -1,6 +1,5 @@
 """The operator's settings: flags, then `FUMEHOOD_*` variables, then `fumehood.toml`."""
 
-import codecs
 import os
 import tomllib
 from difflib import get_close_matches
@@ -12,6 +11,7 @@ from pydantic_settings import EnvSettingsSource, SettingsError
 
 from fumehood_sandbox import Limits
 from fumehood_skills import ConfigError, SkillsConfig
+from fumehood_skills.text_files import decode_text
 
 from .config import ServerConfig
 from .suggestions import near_names, suggest
@@ -78,9 +78,7 @@ def _read(file: Path | None) -> dict[str, Any]:
             data = stream.read(_MAX_FILE_BYTES + 1)
         if len(data) > _MAX_FILE_BYTES:
             raise ConfigError(f"{file} is over 1 MiB, so it is no settings file. Name another.")
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-        settings = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        settings = tomllib.loads(decode_text(data))
     except OSError as error:
         raise ConfigError(f"{file} cannot be read ({error.strerror}). Check the path.") from None
     except UnicodeDecodeError:

@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import typer
 
 from fumehood_sandbox import ExecutionResult
+from fumehood_skills.text_files import decode_text, detect_encoding
 
 from ..errors import InvalidRequestError
 from ..models.arguments import MAX_CODE_BYTES
@@ -56,9 +57,9 @@ def _read_script(script: Path) -> str:
     with script.open("rb") as file:
         data = file.read(2 * MAX_CODE_BYTES + 4)  # Enough for the session to call it too large.
     try:
-        if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-            return data.decode("utf-16").replace("\r\n", "\n")
-        return importlib.util.decode_source(data)
+        if detect_encoding(data) == "utf-16":
+            return decode_text(data)
+        return importlib.util.decode_source(data)  # It also honours a `# coding:` line.
     except (SyntaxError, UnicodeDecodeError):
         raise InvalidRequestError(f"{script} is not UTF-8 text. Save it as UTF-8.") from None
 

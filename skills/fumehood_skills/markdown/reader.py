@@ -6,16 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..text_files import detect_encoding
 from . import front_matter
 from .front_matter import MalformedError
 from .skill import Skill
 
 _MAX_BYTES = 2**20
-# UTF-32 comes first, because its little-endian mark starts with UTF-16's.
-_MARKS = {
-    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
-}
 _STATE = re.compile(r"[^\s,;]+")
 # One tool may hold spaces and commas in its brackets: `Bash(git add:*)`.
 _TOOL = re.compile(r"(?:\([^()]*\)|[^\s,])+")
@@ -54,7 +50,7 @@ def read_skill(
 
 def _decode(data: bytes) -> tuple[str, bool]:
     """Return the text with plain newlines, and whether its encoding was a guess."""
-    codec = next((name for marks, name in _MARKS.items() if data.startswith(marks)), "utf-8-sig")
+    codec = detect_encoding(data, utf_32=True)
     try:
         text, guessed = data.decode(codec, "replace" if len(data) > _MAX_BYTES else "strict"), False
     except UnicodeError:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fumehood_skills import Skill
+from fumehood_skills.text_files import decode_text
 
 _FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*(\w*)[^\n]*\n(.*?)^[ \t]*\1", re.M | re.S)
 
@@ -44,8 +45,7 @@ def passages(guide: Skill) -> Iterator[Passage]:
 
 
 def _decoded(data: bytes) -> str:
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    return re.sub(r"\r\n?", "\n", data.decode(encoding, "replace"))
+    return decode_text(data, "replace", utf_32=True)
 
 
 def _cut(file: str, text: str, first_line: int) -> Iterator[Passage]:
