@@ -40,6 +40,7 @@ def operator_settings(file: Path | None, flags: dict[str, Any]) -> dict[str, Any
 
 
 def describe_faults(error: ValidationError) -> str:
+    """Say what is wrong with each setting, and suggest the name meant by an unknown one."""
     faults = []
     for fault in error.errors():
         where = ".".join(map(str, fault["loc"])) or "limits"
@@ -53,7 +54,10 @@ def describe_faults(error: ValidationError) -> str:
 
 
 def _refuse_mistyped_variables() -> None:
-    """Only those near a setting's name: Kubernetes, for one, adds others with the prefix."""
+    """Refuse a `FUMEHOOD_*` variable whose name is close to a setting's.
+
+    Other unknown names are allowed, since Kubernetes adds variables with the same prefix.
+    """
     known = [*ServerConfig.model_fields]
     known += [f"limits__{name}" for name in Limits.model_fields]
     known += [f"skills__{name}" for name in SkillsConfig.model_fields]
@@ -70,6 +74,7 @@ def _refuse_mistyped_variables() -> None:
 
 
 def _read(file: Path | None) -> dict[str, Any]:
+    """Parse the settings file. Folders in it are relative to the file."""
     if file is None and not DEFAULT_FILE.exists():
         return {}
     file = file or DEFAULT_FILE

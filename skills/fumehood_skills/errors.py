@@ -21,13 +21,17 @@ class FumehoodError(Exception):
 
 
 class ConfigError(FumehoodError, ValueError):
-    """A pack, a registry or a setting is wrong."""
+    """Raised at set-up when a pack, registry or setting is wrong. Correct it and start again."""
 
     code = "invalid-configuration"
 
 
 class SkillError(FumehoodError):
-    """A function skill failed. A skill raises it to tell its caller why."""
+    """A function skill failed. Read `message` for the cause and the next step.
+
+    A skill raises it to give its caller a reason. `SkillExecutor.execute` returns it, and each of
+    its subclasses, in an `Err`.
+    """
 
     code = "skill-failed"
     status = 422
@@ -41,7 +45,7 @@ class SkillError(FumehoodError):
 
 
 class SkillNotFoundError(SkillError):
-    """No skill, or no file of a skill, has the name. `near` holds the closest names."""
+    """Raised for an unknown skill, or file of a guide. Try one of the names in `near`."""
 
     code = "skill-not-found"
     status = 404
@@ -52,7 +56,11 @@ class SkillNotFoundError(SkillError):
 
 
 class SkillPermissionDeniedError(SkillError):
-    """The caller lacks the permissions in `missing`."""
+    """The call was refused. Ask the operator for the permissions in `missing`.
+
+    `missing` is empty when the cause is a confirmation that was refused or could not be asked
+    for. `code` says which.
+    """
 
     code = "skill-permission-denied"
     status = 403
@@ -65,9 +73,10 @@ class SkillPermissionDeniedError(SkillError):
 
 
 class SkillConfirmationRequiredError(SkillPermissionDeniedError):
-    """Nothing has run. Ask the user, then call again with `confirmed=True`.
+    """The skill has not run. Ask the user, then call again with `confirmed=True`.
 
-    From a client, it has a `confirmation_id` to call again with instead.
+    It is raised when a skill requires confirmation and the executor has no `confirm` callback.
+    From a client, call again with its `confirmation_id` instead.
     """
 
     code = "confirmation-required"
@@ -76,7 +85,7 @@ class SkillConfirmationRequiredError(SkillPermissionDeniedError):
 
 
 class SkillStateError(SkillError):
-    """The session lacks the states in `missing`."""
+    """The skill has not run. First call the skills that produce the states in `missing`."""
 
     code = "state-missing"
     status = 409
@@ -103,7 +112,7 @@ class ParameterFault(NamedTuple):
 
 
 class SkillValidationError(SkillError):
-    """The parameters are wrong. `faults` says where and how."""
+    """The parameters were rejected. Correct each of `faults` and call again."""
 
     code = "invalid-parameters"
 
@@ -124,11 +133,14 @@ class SkillValidationError(SkillError):
 
 
 class SkillTimeoutError(SkillError):
-    """The skill ran past its `timeout_seconds`."""
+    """The skill ran past its `timeout_seconds`. Check what it did before calling again.
+
+    An async skill is cancelled. A sync one cannot be stopped, and may still be running.
+    """
 
     code = "skill-timeout"
     status = 504
 
 
 class SkillWarning(UserWarning):
-    """A skill file was left out, or loaded with a doubt. The text names the file and the cause."""
+    """A skill file was left out, or loaded despite a problem. The text names the file and fix."""

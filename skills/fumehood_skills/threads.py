@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-Work = list[Future[Any]]
+StartedThreads = list[Future[Any]]
 _Inbox = queue.SimpleQueue[Callable[[], None]]
 
 _IDLE_SECONDS = 10
@@ -20,9 +20,9 @@ _idle: list[_Inbox] = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)
 
-# One list for each skill call under way, outermost first. Each learns of the threads started
-# beneath it, which may outlive it.
-watchers: contextvars.ContextVar[tuple[Work, ...]] = contextvars.ContextVar(
+# One list for each enclosing skill call, outermost first. A new thread is added to all of them, so
+# that a call can tell whether a thread is still running after its deadline.
+thread_trackers: contextvars.ContextVar[tuple[StartedThreads, ...]] = contextvars.ContextVar(
     "fumehood_thread_watchers", default=()
 )
 
@@ -34,8 +34,8 @@ async def run_in_thread(function: Callable[[], T], name: str) -> T:
     starve everything else and keep the process from exiting.
     """
     future: Future[T] = Future()
-    for work in watchers.get():
-        work[:] = [*(each for each in work if not each.done()), future]
+    for threads in thread_trackers.get():
+        threads[:] = [*(each for each in threads if not each.done()), future]
 
     def run() -> None:
         if not future.set_running_or_notify_cancel():
@@ -60,7 +60,7 @@ async def run_in_thread(function: Callable[[], T], name: str) -> T:
 
 
 def _serve(inbox: _Inbox) -> None:
-    """Stay for a while after each call, since starting a thread costs more than most calls."""
+    """Run calls until idle for a while. Starting a thread costs more than most calls."""
     while True:
         try:
             inbox.get(timeout=_IDLE_SECONDS)()

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class Entry(NamedTuple):
+    """One readable molecule, and its position in the caller's list."""
+
     position: int
     smiles: str
     mol: Mol

@@ -17,6 +17,8 @@ _SPELLED = str.maketrans({"µ": "u", "μ": "u", "α": "alpha", "β": "beta", "±
 
 
 class Panel(NamedTuple):
+    """One cell of the grid: a molecule, its legend, and the atoms of each match to highlight."""
+
     mol: Mol
     legend: str
     occurrences: list[list[int]]

@@ -16,12 +16,16 @@ _COMPLEXING_METALS = (13, *range(21, 33), *range(39, 52), *range(57, 85), *range
 
 
 class Parent(NamedTuple):
+    """A standardized molecule, with what was done to it."""
+
     mol: Mol
     changes: list[str]
     warnings: list[str]
 
 
 class Standardizer:
+    """Turns molecules into their parent compounds, with one set of options."""
+
     def __init__(self, strip_salts: bool, neutralize: bool) -> None:
         from rdkit import rdBase
         from rdkit.Chem.MolStandardize import rdMolStandardize as standard

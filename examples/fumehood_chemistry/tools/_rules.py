@@ -38,6 +38,8 @@ class Limit:
 
 @dataclass(frozen=True)
 class RuleSet:
+    """A published filter: limits on properties, or a catalog of structural alerts."""
+
     reference: str
     limits: tuple[Limit, ...] = ()
     catalog: str | None = None

@@ -8,7 +8,7 @@ from ._study import Solution
 
 
 class PowerFlowError(RuntimeError):
-    """The power flow found no solution."""
+    """Raised when the power flow finds no solution. Change the network, and run it again."""
 
 
 def solve(network: Any, enforce_q_limits: bool) -> Solution:

@@ -13,6 +13,8 @@ class Solution:
 
 
 class Study:
+    """The session's network, and its latest solution if it has not changed since."""
+
     def __init__(self) -> None:
         self.name = ""
         self.network: Any = None

@@ -1,4 +1,4 @@
-"""`fumehood run`."""
+"""`fumehood run`, which runs code once in a new session."""
 
 import asyncio
 import importlib.util

@@ -27,7 +27,7 @@ Server = TypeVar("Server")
 
 
 class NoPackError(ConfigError):
-    """What was named exists, and has no server in it."""
+    """Raised for a file, folder or module with no server in it. Name one that has a server."""
 
 
 def load_pack(pack: str | None, kind: type[Server]) -> Server:
@@ -90,6 +90,7 @@ def source_folder(pack: str) -> Path:
 
 
 def _import(pack: str) -> tuple[ModuleType, str]:
+    """Import a pack. Return its module and the name of its server, if that was given."""
     installed = entry_points(group=GROUP)
     if pack in installed.names:
         return importlib.import_module(installed[pack].module), installed[pack].attr or ""

@@ -16,7 +16,7 @@ Word = Annotated[str, Field(pattern=r"^\w[\w.+:~!-]*$")]
 
 
 class Pins(BaseModel):
-    """The packages of one installer."""
+    """The packages that pip or apt was asked for, and the versions that it installed."""
 
     wanted: list[str]
     installed: dict[Word, Word]
@@ -39,7 +39,7 @@ class Pins(BaseModel):
         edited = set(map(_project, set(wanted) - set(self.wanted)))
         pins = {name: each for name, each in self.installed.items() if _project(name) not in edited}
         if not set(self.wanted) <= set(wanted):
-            # Which dependencies served only the entries that went is unknown, so all are let go.
+            # A requirement was removed. Its dependencies are not known, so all indirect pins go.
             named = set(map(_project, wanted))
             pins = {name: each for name, each in pins.items() if _project(name) in named}
         bare = set(map(canonicalize_name, pins))
@@ -50,6 +50,8 @@ class Pins(BaseModel):
 
 
 class Lock(BaseModel):
+    """A lock file's contents: the base image, and the Python and Debian packages on it."""
+
     base_image: str
     base_digest: str | None
     python: Pins
@@ -57,6 +59,7 @@ class Lock(BaseModel):
 
     @classmethod
     def read(cls, file: Path) -> Self | None:
+        """Return the file's lock, or `None` if there is no file. Raises `ConfigError`."""
         try:
             return cls.model_validate_json(file.read_text("utf-8-sig"))
         except FileNotFoundError:
@@ -68,6 +71,7 @@ class Lock(BaseModel):
             ) from None
 
     def write(self, file: Path) -> None:
+        """Save the lock as JSON, or raise `ConfigError`."""
         try:
             file.write_text(self.model_dump_json(indent=2) + "\n", "utf-8")
         except OSError as error:

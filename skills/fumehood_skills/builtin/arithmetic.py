@@ -14,7 +14,7 @@ _TOO_LARGE = 10**MAX_DIGITS
 
 
 class ExpressionError(ValueError):
-    """The expression is not arithmetic, or has no value that can be given."""
+    """The expression is not arithmetic, or has no value. Show the text to its author."""
 
 
 def _power(base: Number, exponent: Number) -> Number:

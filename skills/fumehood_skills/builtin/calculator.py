@@ -1,4 +1,4 @@
-"""`math_calculate`."""
+"""The skill `math_calculate`, which does arithmetic."""
 
 from typing import Annotated
 

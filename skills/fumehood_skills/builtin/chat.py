@@ -19,6 +19,8 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True)
 class ChatModel:
+    """A model's name, with the URL and key of its API."""
+
     url: str
     name: str
     key: SecretStr | None

@@ -1,4 +1,4 @@
-"""`current_datetime`."""
+"""The skill `current_datetime`, which tells the time."""
 
 import difflib
 import zoneinfo

@@ -1,4 +1,4 @@
-"""`code_execute`."""
+"""The skill `code_execute`, which runs a cell in the caller's session."""
 
 from typing import Annotated, Any
 

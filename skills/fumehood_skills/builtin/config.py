@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 from pydantic_settings import NoDecode
 
-from ..network.allow_list import Entry
+from ..network.allow_list import AllowListEntry
 
 
 def _split(value: object) -> object:
@@ -35,7 +35,7 @@ def _key(key: SecretStr) -> SecretStr:
 
 def _entries(entries: list[str]) -> list[str]:
     for entry in entries:
-        Entry.parse(entry)
+        AllowListEntry.parse(entry)
     return entries
 
 

@@ -29,6 +29,7 @@ class Encoding:
             )
 
     def to_text(self, data: bytes, path: str) -> str:
+        """Decode a file's bytes, or raise a `SkillError` that names `path`."""
         if self._codec == "base64":
             return base64.b64encode(data).decode("ascii")
         try:
@@ -43,6 +44,7 @@ class Encoding:
         return text
 
     def to_bytes(self, content: str) -> bytes:
+        """Encode a file's content, or raise `SkillValidationError`."""
         if self._codec == "base64":
             try:
                 return base64.b64decode("".join(content.split()), validate=True)

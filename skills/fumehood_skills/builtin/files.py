@@ -1,4 +1,4 @@
-"""`file_read` and `file_write`."""
+"""The skills `file_read` and `file_write`, for files in the caller's session."""
 
 from typing import TypedDict
 

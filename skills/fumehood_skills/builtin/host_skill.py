@@ -1,4 +1,4 @@
-"""What the built-in skills that work on the host have in common."""
+"""The base class of the built-in skills that run on the host."""
 
 from functools import cached_property
 from typing import Any, ClassVar
@@ -41,7 +41,7 @@ class HostSkill(AbstractSkill):
     def _invalid(self, parameter: str, message: str) -> SkillValidationError:
         return SkillValidationError.of(self.name, [ParameterFault(parameter, message)])
 
-    def _lacks(self, service: str, settings: str) -> ConfigError:
+    def _missing_service(self, service: str, settings: str) -> ConfigError:
         return ConfigError(
             f"{self.name} needs {service}. Set {settings} in SkillsConfig ([skills] in "
             f"fumehood.toml), or take {self.name} out of builtin_skills."

@@ -1,4 +1,4 @@
-"""`http_request`."""
+"""The skill `http_request`, which calls the hosts that the operator allows."""
 
 import base64
 import json
@@ -17,7 +17,8 @@ from .host_skill import HostSkill
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _HEADER_VALUE = re.compile(r"[\t -~]*")
-# With these, a request could reach another site at the checked address, or hide a second request.
+# Callers may not set these headers. With them, a request could reach another site at the checked
+# address, or smuggle a second request.
 _RESERVED = frozenset({"host", "content-length", "transfer-encoding", "connection", "upgrade"})
 _MAX_HEADER_BYTES = 32 * 2**10
 
@@ -42,7 +43,7 @@ class HTTPRequestSkill(HostSkill):
     ) -> None:
         super().__init__(config)
         if not self._config.http_allow_hosts:
-            raise self._lacks("a list of the hosts that it may reach", "http_allow_hosts")
+            raise self._missing_service("a list of the hosts that it may reach", "http_allow_hosts")
         self._guard = HostGuard(self._config.http_allow_hosts, resolver=resolver)
         self._timeout_seconds = self._config.http_timeout_seconds
 

@@ -1,4 +1,4 @@
-"""Speaks to SearXNG and to Brave."""
+"""Clients of the SearXNG and Brave search APIs."""
 
 import html
 import re

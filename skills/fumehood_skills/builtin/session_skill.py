@@ -1,4 +1,4 @@
-"""What the skills that hand their work to a session have in common."""
+"""The base class of the built-in skills that work in the caller's session."""
 
 from collections.abc import Awaitable, Callable
 from functools import cached_property
@@ -16,18 +16,21 @@ Language: TypeAlias = Literal["python", "bash"]
 
 
 class SessionProtocol(Protocol):
-    """The part of a session that the built-in skills use. It fails with a `FumehoodError`."""
+    """The methods of a session that the built-in skills call. They raise `FumehoodError`."""
 
     async def execute(
         self, code: str, language: Language = "python", timeout_seconds: float | None = None
     ) -> BaseModel:
-        """Run a cell. Code that fails is a result, not an exception."""
+        """Run a cell, and return its result. Code that fails is a result, not an exception.
+
+        With no `timeout_seconds`, the session's own limit applies.
+        """
 
     async def read_file(self, path: str, *, max_bytes: int | None = None) -> bytes:
-        """Read a whole file, and refuse one of over `max_bytes`."""
+        """Return a file in the workspace. Raise if it is missing or is over `max_bytes`."""
 
     async def write_file(self, path: str, data: bytes) -> object:
-        """Create or replace a file."""
+        """Create or replace a file in the workspace. The return value is ignored."""
 
 
 SessionSource: TypeAlias = Callable[[str | None, str | None], Awaitable[SessionProtocol]]

@@ -1,4 +1,4 @@
-"""`text_summarize` and `text_translate`."""
+"""The skills `text_summarize` and `text_translate`."""
 
 from typing import Annotated, Literal
 
@@ -81,7 +81,9 @@ class TextTranslateSkill(HostSkill):
     def __init__(self, config: SkillsConfig | None = None) -> None:
         super().__init__(config)
         if (model := ChatModel.of(self._config)) is None:
-            raise self._lacks("an OpenAI-compatible endpoint", "llm_base_url and llm_model")
+            raise self._missing_service(
+                "an OpenAI-compatible endpoint", "llm_base_url and llm_model"
+            )
         self._model = model
         self._timeout_seconds = self._config.llm_timeout_seconds
 

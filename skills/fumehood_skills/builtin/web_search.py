@@ -1,4 +1,4 @@
-"""`web_search`."""
+"""The skill `web_search`, which queries SearXNG or Brave."""
 
 from typing import Annotated, Literal
 
@@ -29,7 +29,7 @@ class WebSearchSkill(HostSkill):
     def __init__(self, config: SkillsConfig | None = None) -> None:
         super().__init__(config)
         if not (self._config.searxng_url or self._config.brave_api_key):
-            raise self._lacks("a search service", "searxng_url or brave_api_key")
+            raise self._missing_service("a search service", "searxng_url or brave_api_key")
         if self._config.searxng_url and self._config.brave_api_key:
             raise ConfigError("web_search uses one service. Unset searxng_url or brave_api_key.")
         self._timeout_seconds = self._config.search_timeout_seconds

@@ -1,4 +1,4 @@
-"""The shared tier of the cache, and the guard that makes it optional."""
+"""The interface of a shared cache, and a circuit breaker for when it fails."""
 
 import asyncio
 import logging
@@ -11,38 +11,39 @@ logger = logging.getLogger("fumehood.skills")
 T = TypeVar("T")
 
 _DEADLINE_SECONDS = 0.5
-_REST_SECONDS = 5.0
+_RETRY_AFTER_SECONDS = 5.0
 
 
 class CacheBackendProtocol(Protocol):
-    """A store that several processes share. It may fail or hang: skills run all the same."""
+    """A cache that several processes share. If it fails or hangs, skills run without it."""
 
     async def get(self, key: str) -> bytes | None:
-        """Return the value, or `None` if there is none."""
+        """Return the bytes last set for the key, or `None` if there are none or they expired."""
 
     async def set(self, key: str, value: bytes, ttl_seconds: float) -> None:
-        """Keep the value for that long."""
+        """Store the bytes for `ttl_seconds`, replacing any earlier value. It may drop them."""
 
 
-class Breaker:
-    """Leaves a failing backend alone for a while, so that not every call waits for it."""
+class CircuitBreaker:
+    """Skips a backend for a few seconds after it fails, so that not every call waits for it."""
 
     def __init__(self, backend: CacheBackendProtocol | None) -> None:
         self._backend = backend
-        self._resting_until = 0.0
+        self._open_until = 0.0
 
     async def attempt(self, use: Callable[[CacheBackendProtocol], Awaitable[T]]) -> T | None:
-        if self._backend is None or time.monotonic() < self._resting_until:
+        """Return what `use` does, or `None` if the backend is absent, skipped, slow or failing."""
+        if self._backend is None or time.monotonic() < self._open_until:
             return None
         try:
             async with asyncio.timeout(_DEADLINE_SECONDS):
                 return await use(self._backend)
         except Exception as error:
-            self._resting_until = time.monotonic() + _REST_SECONDS
+            self._open_until = time.monotonic() + _RETRY_AFTER_SECONDS
             logger.warning(
                 "The cache backend failed (%r). Skills run without it for %g s. "
                 "Check that it is up.",
                 error,
-                _REST_SECONDS,
+                _RETRY_AFTER_SECONDS,
             )
             return None

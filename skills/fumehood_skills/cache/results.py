@@ -1,4 +1,4 @@
-"""The cache that an executor talks to."""
+"""Caches results in memory and in a shared backend, and merges equal concurrent calls."""
 
 import asyncio
 import hashlib
@@ -11,7 +11,7 @@ from typing import Any
 
 from ..errors import ConfigError
 from ..result import SkillResult
-from .backend import Breaker, CacheBackendProtocol
+from .backend import CacheBackendProtocol, CircuitBreaker
 
 
 class SkillResultCache:
@@ -38,12 +38,12 @@ class SkillResultCache:
                 "To cache nothing, give the executor no cache."
             )
         self.ttl_seconds = ttl_seconds
-        self._shared = Breaker(backend)
+        self._shared = CircuitBreaker(backend)
         self._max_entries, self._max_bytes = max_entries, max_bytes
         # Kept as JSON, so that a caller who changes a result changes nobody else's.
         self._entries: OrderedDict[str, bytes] = OrderedDict()
         self._bytes = 0
-        self._flights: dict[str, asyncio.Future[bytes | Exception | None]] = {}
+        self._in_flight: dict[str, asyncio.Future[bytes | Exception | None]] = {}
 
     async def get_or_run(
         self,
@@ -59,19 +59,19 @@ class SkillResultCache:
             if hit := _decode(name, self._entries.get(key)):
                 self._entries.move_to_end(key)
                 return hit
-            if (flight := self._flights.get(key)) is None:
-                return await self._lead(name, key, run)
-            # With no outcome, the call under way was cancelled, and another takes its place.
+            if (flight := self._in_flight.get(key)) is None:
+                return await self._fetch_or_run(name, key, run)
+            # `None` means that the equal call was cancelled, so the loop lets this one run instead.
             outcome = await asyncio.shield(flight)
             if isinstance(outcome, Exception):
                 raise outcome
             if hit := _decode(name, outcome):
                 return hit
 
-    async def _lead(
+    async def _fetch_or_run(
         self, name: str, key: str, run: Callable[[], Awaitable[SkillResult]]
     ) -> SkillResult:
-        flight = self._flights[key] = asyncio.get_running_loop().create_future()
+        flight = self._in_flight[key] = asyncio.get_running_loop().create_future()
         outcome: bytes | Exception | None = None
         try:
             shared = await self._shared.attempt(lambda backend: backend.get(key))
@@ -88,7 +88,7 @@ class SkillResultCache:
             outcome = error
             raise
         finally:
-            del self._flights[key]
+            del self._in_flight[key]
             flight.set_result(outcome)
 
     def _keep(self, key: str, entry: bytes) -> None:
@@ -102,7 +102,7 @@ class SkillResultCache:
 
 
 def _key(name: str, params: dict[str, Any], user_id: str | None) -> str | None:
-    """Name the call, unless its parameters hold live objects, which cannot be compared."""
+    """Return the cache key, or `None` if the parameters are not JSON and cannot be compared."""
     try:
         text = json.dumps([user_id, params], sort_keys=True)
     except (TypeError, ValueError):

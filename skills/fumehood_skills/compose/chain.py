@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from ..definition.registry import SkillRegistry
 from .composition import Composition, Options, Step
 from .parameters import Params, Schema, from_output
-from .run import Run, schema_of
+from .run import CompositionRun, schema_of
 
 
 class SkillChain(Composition):
@@ -25,10 +25,10 @@ class SkillChain(Composition):
     def _infer_schema(self, registry: SkillRegistry | None) -> Schema:
         return schema_of(self._steps[0][0], registry)
 
-    async def _run(self, run: Run, params: Params) -> Any:
+    async def _run(self, run: CompositionRun, params: Params) -> Any:
         output: Any = None
         for position, (step, renames) in enumerate(self._steps):
-            with run.at(step):
+            with run.naming_failures(step):
                 given = from_output(output, run.schema(step)) if position else params
                 output = await run.call(step, given)
             if isinstance(output, dict):

@@ -1,4 +1,4 @@
-"""What the four kinds of composition share: being called, and being registered as a skill."""
+"""The base class of chains, parallel groups, pipelines and routers."""
 
 import time
 from abc import ABC, abstractmethod
@@ -13,7 +13,7 @@ from ..errors import ConfigError, ParameterFault, SkillError, SkillValidationErr
 from ..execution.executor import SkillExecutor, current_call
 from ..result import Err, Ok, Result, SkillResult
 from .parameters import Params, Schema, open_schema
-from .run import Run
+from .run import CompositionRun
 
 T = TypeVar("T")
 Step: TypeAlias = Union[str, "Composition"]
@@ -46,12 +46,16 @@ class Composition(ABC):
         self.executor = options.get("executor")
         self.label = options.get("name", kind)
         self._options = options
-        self._rules = [rule for rule in _RULES if options.get(rule)]
-        if self._rules and "name" not in options:
+        if self.executor_rules and "name" not in options:
             raise ConfigError(
-                f"Only an executor enforces {self._rules[0]}. Give this {kind} a name= and a "
-                "description=, and register it."
+                f"Only an executor enforces {self.executor_rules[0]}. Give this {kind} a name= and "
+                "a description=, and register it."
             )
+
+    @property
+    def executor_rules(self) -> list[str]:
+        """The options given that apply only when an executor calls this as a registered skill."""
+        return [rule for rule in _RULES if self._options.get(rule)]
 
     @property
     def definition(self) -> SkillDefinition:
@@ -111,7 +115,7 @@ class Composition(ABC):
             if not isinstance(params, dict):
                 problem = f"they must be a JSON object, not {type(params).__name__}"
                 raise SkillValidationError.of(self.label, [ParameterFault("", problem)])
-            run = Run(self.label, executor, user_id, session_id)
+            run = CompositionRun(self.label, executor, user_id, session_id)
             output = await self._run(run, params)
         except SkillError as error:
             return Err(error)
@@ -127,22 +131,28 @@ class Composition(ABC):
         )
 
     @abstractmethod
-    async def _run(self, run: Run, params: Params) -> Any:
-        """Return the output, or raise a `SkillError`."""
+    async def _run(self, run: CompositionRun, params: Params) -> Any:
+        """Call the steps through `run`, and return the composition's output.
+
+        Raises:
+            SkillError: A step failed, or `params` do not fit. `execute` returns it in an `Err`.
+        """
 
     def _infer_schema(self, registry: SkillRegistry | None) -> Schema:
+        """Derive the parameters from the steps. By default, any are accepted."""
         return open_schema()
 
     def _checked(self, step: Step) -> Step:
+        """Return a step, or raise `ConfigError` if it cannot be one."""
         if not isinstance(step, str | Composition):
             raise ConfigError(
                 f"{self.label} was given a {type(step).__name__} as a step. Register the skill, "
                 "and pass its name."
             )
-        if isinstance(step, Composition) and step._rules:
+        if isinstance(step, Composition) and step.executor_rules:
             raise ConfigError(
-                f"{step.label} has {step._rules[0]}, which only an executor enforces. Register "
-                f"it, and give {self.label} its name."
+                f"{step.label} has {step.executor_rules[0]}, which only an executor enforces. "
+                f"Register it, and give {self.label} its name."
             )
         return step
 
@@ -154,7 +164,10 @@ class Composition(ABC):
 
 @dataclass(frozen=True)
 class ComposedSkill:
-    """Keeps parameters apart from the caller, so that one named `user_id` is only data."""
+    """A composition as a registry holds it.
+
+    It passes the parameters as one dict, so one named `user_id` cannot change the caller.
+    """
 
     composition: Composition
     definition: SkillDefinition

@@ -7,7 +7,9 @@ from ..errors import SkillError
 
 
 class SkillStepError(SkillError):
-    """A step failed. `code` and `status` are the step's own.
+    """A step of a composition failed. Handle `cause`, and check `completed` before a retry.
+
+    `code` and `status` are the step's own.
 
     Attributes:
         step: The skill that failed.

@@ -8,7 +8,7 @@ from ..definition.registry import SkillRegistry
 from ..errors import ConfigError, ParameterFault, SkillError, SkillValidationError
 from .composition import Composition, Options, Step
 from .parameters import Params, Schema, merge, select
-from .run import Run, label, schema_of
+from .run import CompositionRun, label, schema_of
 
 
 class ParallelSkills(Composition):
@@ -41,7 +41,7 @@ class ParallelSkills(Composition):
     def _infer_schema(self, registry: SkillRegistry | None) -> Schema:
         return merge([schema_of(step, registry) for step in self._steps.values()])
 
-    async def _run(self, run: Run, params: Params) -> Any:
+    async def _run(self, run: CompositionRun, params: Params) -> Any:
         taken = select(params, self.parameters_schema(run.executor.registry))
         if unused := [
             ParameterFault(key, "no step takes it") for key in params if key not in taken
@@ -64,7 +64,7 @@ class ParallelSkills(Composition):
         return outputs | {"_errors": report}
 
 
-async def _attempt(run: Run, step: Step, params: Params) -> Any:
+async def _attempt(run: CompositionRun, step: Step, params: Params) -> Any:
     try:
         return await run.call(step, select(params, run.schema(step)))
     except SkillError as error:

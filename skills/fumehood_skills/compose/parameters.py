@@ -10,6 +10,7 @@ Schema = dict[str, Any]
 
 
 def open_schema() -> Schema:
+    """Return a schema that accepts any parameters."""
     return {"type": "object", "properties": {}, "additionalProperties": True}
 
 
@@ -54,11 +55,11 @@ def merge(schemas: Sequence[Schema]) -> Schema:
     }
 
 
-def detached(value: Any) -> Any:
+def copy_json(value: Any) -> Any:
     """Copy JSON data, so that a step that changes its arguments changes no other step's."""
     if isinstance(value, dict):
-        return {key: detached(item) for key, item in value.items()}
-    return [detached(item) for item in value] if isinstance(value, list) else value
+        return {key: copy_json(item) for key, item in value.items()}
+    return [copy_json(item) for item in value] if isinstance(value, list) else value
 
 
 def _is_closed(schema: Schema) -> bool:

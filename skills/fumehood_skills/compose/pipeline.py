@@ -7,7 +7,7 @@ from typing import Any, Self, Unpack
 from ..errors import SkillError
 from .composition import Composition, Options, Step
 from .parameters import Params, select
-from .run import Run, label
+from .run import CompositionRun, label
 
 Transform = Callable[[Params], Params | Awaitable[Params]]
 
@@ -46,10 +46,10 @@ class SkillPipeline(Composition):
         self._stages.append(Stage(self._checked(skill), transform=transform, output_key=output_key))
         return self
 
-    async def _run(self, run: Run, params: Params) -> Any:
+    async def _run(self, run: CompositionRun, params: Params) -> Any:
         context = dict(params)
         for stage in self._stages:
-            with run.at(stage.skill):
+            with run.naming_failures(stage.skill):
                 output = await run.call(stage.skill, await _parameters(run, stage, context))
             if stage.output_key is None and isinstance(output, dict):
                 context |= output
@@ -58,7 +58,7 @@ class SkillPipeline(Composition):
         return context
 
 
-async def _parameters(run: Run, stage: Stage, context: Params) -> Params:
+async def _parameters(run: CompositionRun, stage: Stage, context: Params) -> Params:
     if stage.transform is None:
         return select(context, run.schema(stage.skill))
     params = await run.evaluate(stage.transform, context, "transform")

@@ -6,7 +6,7 @@ from typing import Any, Self, Unpack
 from ..errors import SkillError
 from .composition import Composition, Options, Step
 from .parameters import Params, select
-from .run import Run, label
+from .run import CompositionRun, label
 
 Condition = Callable[[Params], object]
 
@@ -32,15 +32,15 @@ class SkillRouter(Composition):
         self._routes.append((self._checked(skill), condition))
         return self
 
-    async def _run(self, run: Run, params: Params) -> Any:
+    async def _run(self, run: CompositionRun, params: Params) -> Any:
         step = await self._choose(run, params)
-        with run.at(step):
+        with run.naming_failures(step):
             return await run.call(step, select(params, run.schema(step)))
 
-    async def _choose(self, run: Run, params: Params) -> Step:
+    async def _choose(self, run: CompositionRun, params: Params) -> Step:
         for step, condition in self._routes:
             # A condition that breaks is an error: going on would run a skill nobody chose.
-            with run.at(step):
+            with run.naming_failures(step):
                 if await run.evaluate(condition, params, "condition"):
                     return step
         if self._fallback is None:

@@ -1,4 +1,4 @@
-"""One run of a composition: who it runs for, and how far it got."""
+"""Calls the steps of a composition for one caller, and records how far it got."""
 
 import inspect
 import logging
@@ -12,7 +12,7 @@ from ..errors import FumehoodError, SkillError
 from ..execution.executor import SkillExecutor
 from ..result import Result, SkillResult
 from .failure import SkillStepError
-from .parameters import Params, Schema, detached, open_schema
+from .parameters import Params, Schema, copy_json, open_schema
 
 logger = logging.getLogger("fumehood.skills")
 
@@ -39,6 +39,7 @@ class NestedStep(Protocol):
 
 
 def label(step: str | NestedStep) -> str:
+    """Return the name by which errors and outputs refer to a step."""
     return step if isinstance(step, str) else step.label
 
 
@@ -52,7 +53,9 @@ def schema_of(step: str | NestedStep, registry: SkillRegistry | None) -> Schema:
 
 
 @dataclass
-class Run:
+class CompositionRun:
+    """One call of a composition. `completed` names the steps that have finished."""
+
     composition: str
     executor: SkillExecutor
     user_id: str | None
@@ -67,7 +70,7 @@ class Run:
 
     async def call(self, step: str | NestedStep, params: Params) -> Any:
         """Return the output of a step, or raise its error."""
-        params = detached(params)
+        params = copy_json(params)
         if isinstance(step, str):
             result = await self.executor.execute(step, params, self.user_id, self.session_id)
         else:
@@ -81,7 +84,7 @@ class Run:
     async def evaluate(self, function: Callable[[Params], Any], params: Params, role: str) -> Any:
         """Call a transform or a condition, and treat its faults as the executor would a skill's."""
         try:
-            value = function(detached(params))
+            value = function(copy_json(params))
             return await value if inspect.isawaitable(value) else value
         except SkillError:
             raise
@@ -93,8 +96,8 @@ class Run:
             raise SkillError(message, code="skill-crashed", status=500) from error
 
     @contextmanager
-    def at(self, step: str | NestedStep) -> Iterator[None]:
-        """Put the step's name on any error raised within."""
+    def naming_failures(self, step: str | NestedStep) -> Iterator[None]:
+        """Turn any `SkillError` raised within into a `SkillStepError` that names the step."""
         try:
             yield
         except SkillError as error:

@@ -9,18 +9,23 @@ from .validation import ParameterValidator
 
 @runtime_checkable
 class SkillProtocol(Protocol):
-    """What the executor needs of a skill, for classes that would rather not inherit."""
+    """The interface of a function skill, for classes that do not inherit `AbstractSkill`."""
 
     @property
     def definition(self) -> SkillDefinition:
         """The skill's name, schemas and rules. A registry reads it once."""
 
     async def execute(self, *args: Any, **kwargs: Any) -> Any:
-        """Do the work, as `AbstractSkill.execute` does."""
+        """Do the work, given the validated parameters as keywords.
+
+        Return the output, a `SkillResult`, or either in an `Ok`. To fail with a message for the
+        caller, raise a `SkillError` or return it in an `Err`. Any other exception is logged, and
+        the caller is told only that the skill crashed. The call is cancelled at its deadline.
+        """
 
 
 class AbstractSkill(ABC):
-    """The base of skills that hold something, such as a connection."""
+    """The base class of function skills that keep state, such as a connection."""
 
     @property
     @abstractmethod

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast, overload
 from ..errors import ConfigError
 from ..threads import run_in_thread
 from .base import AbstractSkill
-from .parameter_overrides import UNSET, Parameter, amend
+from .parameter_overrides import UNSET, ParameterOverride, apply_overrides
 from .schema import describe
 from .skill_definition import SkillDefinition
 
@@ -94,7 +94,7 @@ def skill(
             produces=produces,
             invalidates=invalidates,
         )
-        marked = _stand_in(function)
+        marked = _wrapper(function)
         setattr(marked, _MARK, _Options(declared, input_schema, examples))
         return marked
 
@@ -125,20 +125,23 @@ def skill_param(
         max_value: The greatest number allowed.
         max_length: The most characters of a string, or items of a list.
     """
-    parameter = Parameter(
+    parameter = ParameterOverride(
         name, type, description, required, default, enum, min_value, max_value, max_length
     )
 
     def mark(function: F) -> F:
-        marked = _stand_in(function)
+        marked = _wrapper(function)
         setattr(marked, _PARAMETERS, (parameter, *getattr(function, _PARAMETERS, ())))
         return marked
 
     return mark
 
 
-def _stand_in(function: F) -> F:
-    """Wrap it: a bound method takes no mark, and one function may serve as several skills."""
+def _wrapper(function: F) -> F:
+    """Return a wrapper to put the mark on.
+
+    A bound method cannot take an attribute, and one function may serve as several skills.
+    """
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise ConfigError(
             f"{function.__name__} yields, and a skill gives one result. Return a list."
@@ -171,13 +174,13 @@ class FunctionSkill(AbstractSkill):
         self.function = function
         self._schema = schema = describe(function)
         self._is_async = inspect.iscoroutinefunction(function)
-        parameters: tuple[Parameter, ...] = getattr(function, _PARAMETERS, ())
+        parameters: tuple[ParameterOverride, ...] = getattr(function, _PARAMETERS, ())
         self._defaults = {p.name: p.default for p in parameters if p.default is not UNSET}
         base = schema.parameters_schema if options.input_schema is None else options.input_schema
         self._definition = replace(
             options.declared,
             description=options.declared.description or schema.description,
-            parameters_schema=amend(options.declared.name, base, schema, parameters),
+            parameters_schema=apply_overrides(options.declared.name, base, schema, parameters),
             returns_schema=schema.returns_schema,
             examples=options.examples,
         )

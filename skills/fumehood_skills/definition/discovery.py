@@ -34,7 +34,7 @@ def find_skills(folder: Path) -> Iterator[tuple[Any, Path]]:
         try:
             exported = _exports(_load(f"{package}.{entry.stem.replace('.', '_')}", file), package)
         except (Exception, SystemExit) as error:
-            report(file, error)
+            warn_not_loaded(file, error)
             continue
         for each in exported:
             if id(each) in seen:
@@ -43,12 +43,12 @@ def find_skills(folder: Path) -> Iterator[tuple[Any, Path]]:
             try:
                 found = each() if inspect.isclass(each) else each
             except Exception as error:
-                report(file, error, each)
+                warn_not_loaded(file, error, each)
             else:
                 yield found, file
 
 
-def report(file: Path, error: BaseException, skill: Any = None) -> None:
+def warn_not_loaded(file: Path, error: BaseException, skill: Any = None) -> None:
     """Warn with the innermost line of the operator's code that led to the error."""
     root = file.parent
     frames = [
@@ -83,7 +83,10 @@ def _wanted(path: Path) -> bool:
 
 
 def _package_for(folder: Path) -> str:
-    """A parent of its own lets files import each other, and keeps a `json.py` from shadowing."""
+    """Make a package for the folder, and return its name.
+
+    It lets the files import each other, and keeps a `json.py` from shadowing the standard one.
+    """
     spec = importlib.machinery.ModuleSpec(f"_fumehood_found_{next(_loads)}", None, is_package=True)
     spec.submodule_search_locations = [str(folder)]
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
@@ -108,7 +111,10 @@ def _load(name: str, file: Path) -> ModuleType:
 
 
 def _exports(module: ModuleType, package: str) -> list[Any]:
-    """Marked functions, instances, and the folder's own classes that nothing else stands for."""
+    """List a module's marked functions, skill instances and skill classes.
+
+    A class counts only if it is defined in the folder and the module has no instance of it.
+    """
     names = getattr(module, "__all__", None)
     if names is None:
         names = [name for name in vars(module) if not name.startswith("_")]

@@ -1,6 +1,6 @@
-"""A quick yes for the usual call: strings, numbers and flags, with nothing asked but their type.
+"""A fast path for validating the usual call: strings, numbers and flags, checked only by type.
 
-jsonschema would take half of the executor's time for it. It still judges whatever is not sure here.
+jsonschema would take half of the executor's time for such a call. It still checks all others.
 """
 
 from typing import Any
@@ -17,12 +17,15 @@ _TYPES: dict[str, tuple[type, ...]] = {
 
 
 class FlatSchema:
+    """The plain-typed properties of an object schema."""
+
     def __init__(self, schema: dict[str, Any]) -> None:
         self._applies = schema.keys() <= _OF_AN_OBJECT and schema.get("type") == "object"
         self._required = set(schema.get("required", ())) if self._applies else set()
         self._types = {name: _types_of(each) for name, each in schema.get("properties", {}).items()}
 
     def surely_accepts(self, params: dict[str, Any]) -> bool:
+        """Return `True` if the parameters are valid. `False` leaves it to jsonschema."""
         for name, value in params.items():
             kind = type(value)
             if kind not in self._types.get(name, ()) or (kind is int and value.bit_length() > 64):

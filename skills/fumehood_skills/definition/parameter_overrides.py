@@ -24,7 +24,7 @@ _JSON_TYPES |= {python.__name__: json for python, json in _JSON_TYPES.items()}
 
 
 @dataclass(frozen=True)
-class Parameter:
+class ParameterOverride:
     """The arguments of one `@skill_param`."""
 
     name: str
@@ -38,6 +38,7 @@ class Parameter:
     max_length: int | None
 
     def applied_to(self, schema: dict[str, Any]) -> dict[str, Any]:
+        """Return a property's schema with these settings laid over it."""
         nullable = {"type": "null"} in schema.get("anyOf", ())
         kind = _JSON_TYPES.get(self.type, self.type)
         enum = None if self.enum is None else to_jsonable_python(list(self.enum))
@@ -61,8 +62,11 @@ class Parameter:
         return merged
 
 
-def amend(
-    name: str, base: dict[str, Any], function: FunctionSchema, parameters: Sequence[Parameter]
+def apply_overrides(
+    name: str,
+    base: dict[str, Any],
+    function: FunctionSchema,
+    parameters: Sequence[ParameterOverride],
 ) -> dict[str, Any]:
     """Return `base` with the parameters merged in, refusing what the function cannot take."""
     if not parameters:

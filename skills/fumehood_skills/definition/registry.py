@@ -11,7 +11,7 @@ from ..errors import ConfigError, ParameterFault, SkillNotFoundError, SkillValid
 from .adapter import ToolSkillAdapter
 from .base import AbstractSkill, SkillProtocol
 from .decorator import FunctionSkill, is_marked
-from .discovery import find_skills, report
+from .discovery import find_skills, warn_not_loaded
 from .provider_formats import Format, function_schema
 from .skill_definition import SkillDefinition, permission_set
 from .validation import ParameterValidator
@@ -71,7 +71,7 @@ class SkillRegistry:
             try:
                 registration = self._read(candidate)
             except Exception as error:
-                report(file, error, candidate)
+                warn_not_loaded(file, error, candidate)
                 continue
             try:
                 self._add(registration)
@@ -81,7 +81,7 @@ class SkillRegistry:
         return [name for name in self._registrations if name not in before]
 
     def _read(self, skill: Any) -> Registration:
-        # A composition has a form of its own for this, with a schema drawn from its steps.
+        # A composition converts itself, since its schema comes from the steps in this registry.
         as_skill = getattr(type(skill), "as_skill", None)
         adapted = _adapt(as_skill(skill, self) if as_skill else skill)
         definition = adapted.definition
@@ -91,8 +91,8 @@ class SkillRegistry:
         adapted, definition = registration.skill, registration.definition
         if earlier := self._registrations.get(definition.name):
             raise ConfigError(
-                f"Two skills are named {definition.name}: {_place(earlier.skill)} and "
-                f"{_place(adapted)}. Rename one of them."
+                f"Two skills are named {definition.name}: {_source_location(earlier.skill)} and "
+                f"{_source_location(adapted)}. Rename one of them."
             )
         self._registrations[definition.name] = registration
 
@@ -145,7 +145,9 @@ def _adapt(candidate: Any) -> SkillProtocol:
         return FunctionSkill(candidate)
     if isinstance(candidate, SkillProtocol) and isinstance(candidate.definition, SkillDefinition):
         if not inspect.iscoroutinefunction(candidate.execute):
-            raise ConfigError(f"{_place(candidate)} has a sync execute(). Make it `async def`.")
+            raise ConfigError(
+                f"{_source_location(candidate)} has a sync execute(). Make it `async def`."
+            )
         return candidate
     raise ConfigError(
         f"{getattr(candidate, '__name__', type(candidate).__name__)} is not a function skill. "
@@ -153,7 +155,7 @@ def _adapt(candidate: Any) -> SkillProtocol:
     )
 
 
-def _place(skill: SkillProtocol) -> str:
+def _source_location(skill: SkillProtocol) -> str:
     source = skill.tool if isinstance(skill, ToolSkillAdapter) else skill
     owner = source.function if isinstance(source, FunctionSkill) else type(source)
     code = getattr(inspect.unwrap(getattr(owner, "execute", owner)), "__code__", None)

@@ -31,7 +31,7 @@ class _Opaque(metaclass=_AnyUse):
     """Stands for a type that has no JSON form, or that cannot be found."""
 
 
-# Pydantic would hand the function a lazy iterator for the first, and has no schema for the second.
+# Pydantic would pass a lazy iterator for an `Iterable`, and has no schema for a `Collection`.
 _READ_AS_LIST = (collections.abc.Iterable, collections.abc.Collection)
 
 
@@ -90,7 +90,7 @@ def _reduce_annotated(hint: Any, enclosing: tuple[type, ...]) -> Any:
     notes = [Field(description=note) if isinstance(note, str) else note for note in notes]
     reduced = _reduce(inner, enclosing)
     if reduced is _Opaque and _has_json_form(hint):
-        return hint  # The notes teach pydantic the type.
+        return hint  # Its `Annotated` metadata tells pydantic how to read the type.
     notes = [note for note in notes if note is not _Opaque]
     if reduced is _Opaque:
         texts = [text for note in notes if (text := getattr(note, "description", None))]

@@ -43,7 +43,7 @@ class ParameterValidator:
             return [ParameterFault("", f"they must be a JSON object, not {type(params).__name__}")]
         if self._flat.surely_accepts(params):
             return []
-        # First, since jsonschema could not quote such a value in a message of its own.
+        # Checked before jsonschema, which would raise while quoting so long an integer.
         if paths := list(itertools.islice(long_integers(params), _MAX_FAULTS)):
             return [ParameterFault.at(path, f"holds {TOO_LONG}") for path in paths]
         errors = itertools.islice(self._validator.iter_errors(params), _MAX_FAULTS)

@@ -1,4 +1,4 @@
-"""Runs a skill to its deadline, again if it may, and turns what it returns into JSON."""
+"""Runs a skill with its timeout and retries, and converts its output to JSON."""
 
 import asyncio
 import copy
@@ -19,21 +19,24 @@ from ..errors import (
     SkillTimeoutError,
 )
 from ..result import Err, Ok, SkillResult
-from ..threads import Work
+from ..threads import StartedThreads
 
 logger = logging.getLogger("fumehood.skills")
 
 _LONGEST_BACKOFF_SECONDS = 10.0
 
 
-class _Overdue(Exception):
-    """This call's own deadline passed, as against one that the skill reports."""
+class _DeadlineExceeded(Exception):
+    """The skill ran past `timeout_seconds`. A `TimeoutError` of its own is not this."""
 
 
 async def run(
-    registration: Registration, params: dict[str, Any], work: Work, backoff_seconds: float
+    registration: Registration,
+    params: dict[str, Any],
+    threads: StartedThreads,
+    backoff_seconds: float,
 ) -> SkillResult:
-    """Make up to `max_retries + 1` attempts. `work` holds the threads that they start."""
+    """Make up to `max_retries + 1` attempts. `threads` holds the threads that they start."""
     name, retries = registration.definition.name, registration.definition.max_retries
     started = time.perf_counter()
     while True:
@@ -45,12 +48,13 @@ async def run(
         except Exception as error:
             if retries:
                 await asyncio.sleep(backoff_seconds * random.uniform(1, 1.25))
-                if all(thread.done() for thread in work):
+                # A sync attempt that timed out may still be running, and must not run twice.
+                if all(thread.done() for thread in threads):
                     logger.warning("The skill %s failed, and is tried again", name, exc_info=True)
                     backoff_seconds = min(backoff_seconds * 2, _LONGEST_BACKOFF_SECONDS)
                     retries -= 1
                     continue
-            if isinstance(error, _Overdue):
+            if isinstance(error, _DeadlineExceeded):
                 raise SkillTimeoutError(str(error)) from None
             raise
         return _as_result(name, returned, (time.perf_counter() - started) * 1000)
@@ -64,15 +68,16 @@ async def _attempt(registration: Registration, params: dict[str, Any]) -> Any:
         return returned.unwrap() if isinstance(returned, Ok | Err) else returned
     except TimeoutError:
         if not deadline.expired():
-            raise  # The skill's own, from a socket perhaps.
-        raise _Overdue(
+            raise  # The skill raised it, from a socket for example.
+        raise _DeadlineExceeded(
             f"The skill {name} did not finish in {seconds:g} s, and may have done part of its "
             "work. Ask for less at once, or have its timeout_seconds raised."
         ) from None
     except SkillError as error:
         if error.code != SkillConfirmationRequiredError.code:
             raise
-        # Passed on, it would invite a second call that repeats the work and stops at the same step.
+        # A nested call wants confirmation. If the caller saw that code, it would confirm the outer
+        # skill and call again, which repeats the work and stops at the same step.
         raise SkillPermissionDeniedError(
             f"The skill {name} stopped at a step that needs a confirmation of its own. Call that "
             f"step directly, or give the executor a confirm callback. ({error.message})",

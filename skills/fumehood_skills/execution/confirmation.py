@@ -23,8 +23,13 @@ class Confirmation:
 Confirm: TypeAlias = Callable[[Confirmation], bool | Awaitable[bool]]
 
 
-async def obtain(confirm: Confirm | None, call: Confirmation) -> None:
-    """Return if the user agrees, and raise if not."""
+async def require_confirmation(confirm: Confirm | None, call: Confirmation) -> None:
+    """Ask the user, and return if they agree.
+
+    Raises:
+        SkillConfirmationRequiredError: There is no `confirm` callback to ask with.
+        SkillPermissionDeniedError: The answer was anything but `True`.
+    """
     if confirm is None:
         raise SkillConfirmationRequiredError(
             f"The skill {call.name} needs the user's confirmation, and has not run. "

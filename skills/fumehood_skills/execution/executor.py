@@ -1,4 +1,4 @@
-"""The one path by which function skills run."""
+"""`SkillExecutor`, through which every call to a function skill passes."""
 
 import functools
 import logging
@@ -10,11 +10,11 @@ from ..cache import SkillResultCache
 from ..definition.registry import Registration, SkillRegistry
 from ..errors import FumehoodError, SkillError, SkillPermissionDeniedError
 from ..result import Err, Ok, Result, SkillResult
-from ..threads import Work, watchers
+from ..threads import StartedThreads, thread_trackers
 from . import attempts
-from .confirmation import Confirm, Confirmation, obtain
+from .confirmation import Confirm, Confirmation, require_confirmation
 from .permissions import PermissionChecker
-from .state_gate import Caller, Gate
+from .state_gate import Caller, StateGate
 from .state_store import MemoryStateStore, StateStoreProtocol
 
 logger = logging.getLogger("fumehood.skills")
@@ -68,7 +68,7 @@ class SkillExecutor:
         self.confirm = confirm
         self.enforce_permissions = enforce_permissions
         self.backoff_seconds = backoff_seconds
-        self._gate = Gate(MemoryStateStore(registry) if states is None else states)
+        self._gate = StateGate(MemoryStateStore(registry) if states is None else states)
 
     @property
     def states(self) -> StateStoreProtocol:
@@ -76,13 +76,13 @@ class SkillExecutor:
         return self._gate.store
 
     def authorize(self, name: str, user_id: str | None = None) -> None:
-        """Take the first two steps of `execute`, for a caller that streams the work itself.
+        """Check that the skill exists and that the user may call it, without running it.
 
         Raises:
             SkillNotFoundError: No skill has the name.
             SkillPermissionDeniedError: The user may not call it.
         """
-        self._admit(name, user_id)
+        self._check_access(name, user_id)
 
     async def execute(
         self,
@@ -98,21 +98,24 @@ class SkillExecutor:
         `confirmed=True` says that the user agreed to this call. It does not cover the skills
         that this one calls.
         """
-        work = Work()
+        threads = StartedThreads()
         token = _running_call.set(SkillCall(user_id, session_id, self))
-        watching = watchers.set((*watchers.get(), work))
+        tracking = thread_trackers.set((*thread_trackers.get(), threads))
         try:
-            registration = self._admit(name, user_id)
+            registration = self._check_access(name, user_id)
             registration.validate(params)
             definition = registration.definition
             ask = definition.requires_confirmation and confirmed is not True
-            async with self._gate.passage(definition, Caller(user_id, session_id), work) as recheck:
+            caller = Caller(user_id, session_id)
+            async with self._gate.guard(definition, caller, threads) as recheck:
                 if ask:
-                    await obtain(self.confirm, Confirmation(name, params, user_id, session_id))
-                    # A person may take minutes to answer.
-                    self._admit(name, user_id)
+                    await require_confirmation(
+                        self.confirm, Confirmation(name, params, user_id, session_id)
+                    )
+                    # Permissions and states may have changed while the user was deciding.
+                    self._check_access(name, user_id)
                     await recheck()
-                return Ok(await self._run(registration, params, user_id, work))
+                return Ok(await self._run(registration, params, user_id, threads))
         except SkillError as error:
             return Err(error)
         except FumehoodError as error:
@@ -125,18 +128,22 @@ class SkillExecutor:
             message = f"The skill {name} failed unexpectedly. The host's log has the cause."
             return Err(SkillError(message, code="skill-crashed", status=500))
         finally:
-            watchers.reset(watching)
+            thread_trackers.reset(tracking)
             _running_call.reset(token)
 
     async def _run(
-        self, registration: Registration, params: dict[str, Any], user_id: str | None, work: Work
+        self,
+        registration: Registration,
+        params: dict[str, Any],
+        user_id: str | None,
+        threads: StartedThreads,
     ) -> SkillResult:
-        run = functools.partial(attempts.run, registration, params, work, self.backoff_seconds)
+        run = functools.partial(attempts.run, registration, params, threads, self.backoff_seconds)
         if self.cache is None or not registration.definition.cacheable:
             return await run()
         return await self.cache.get_or_run(registration.definition.name, params, user_id, run)
 
-    def _admit(self, name: str, user_id: str | None) -> Registration:
+    def _check_access(self, name: str, user_id: str | None) -> Registration:
         registration = self.registry.resolve(name)
         missing = registration.definition.permissions
         if not missing or not self.enforce_permissions:

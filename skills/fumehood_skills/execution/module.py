@@ -14,7 +14,7 @@ from .permissions import PermissionChecker
 
 @dataclass(frozen=True)
 class SkillModule:
-    """The parts of the skill system, joined."""
+    """A registry, an executor and a permission checker that are wired together."""
 
     registry: SkillRegistry
     executor: SkillExecutor

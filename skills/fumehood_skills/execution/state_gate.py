@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ..definition.skill_definition import SkillDefinition
 from ..errors import SkillStateError
-from ..threads import Work
+from ..threads import StartedThreads
 from .state_store import StateStoreProtocol
 
 
@@ -27,42 +27,53 @@ class Caller(NamedTuple):
 
 @dataclass(eq=False)
 class _Claim:
+    """A running call's hold on the states that it both requires and invalidates."""
+
     name: str
     states: frozenset[str]
-    work: Work
-    left: bool = False
+    threads: StartedThreads
+    has_returned: bool = False
     recording: "asyncio.Task[None] | None" = None
 
     @property
-    def over(self) -> bool:
-        """A thread past its deadline is still doing what the state allowed once."""
+    def is_released(self) -> bool:
+        """Whether the call has returned, its states are recorded, and its threads have ended.
+
+        A sync skill that timed out is still running, so it keeps its claim until it ends.
+        """
         recorded = self.recording is None or self.recording.done()
-        return self.left and recorded and all(thread.done() for thread in self.work)
+        return self.has_returned and recorded and all(thread.done() for thread in self.threads)
 
 
 _enclosing: ContextVar[tuple[_Claim, ...]] = ContextVar("fumehood_state_claims", default=())
 
 
-class Gate:
-    """Guards the states of one store, within one process."""
+class StateGate:
+    """Enforces skills' `requires`, `produces` and `invalidates` on one store, in one process."""
 
     def __init__(self, store: StateStoreProtocol) -> None:
         self.store = store
         self._claims: dict[Caller, list[_Claim]] = {}
-        self._lingering: set[Caller] = set()
+        self._with_returned_calls: set[Caller] = set()
 
     @contextlib.asynccontextmanager
-    async def passage(
-        self, definition: SkillDefinition, caller: Caller, work: Work
+    async def guard(
+        self, definition: SkillDefinition, caller: Caller, threads: StartedThreads
     ) -> AsyncIterator[Callable[[], Awaitable[None]]]:
-        """Check on entry, and record on a clean exit. Yields a function that checks again."""
+        """Check the required states on entry, and record the new ones if the block succeeds.
+
+        Yields a function that repeats the check.
+
+        Raises:
+            SkillStateError: A required state is missing, or another call has claimed it.
+        """
         check = functools.partial(self._check, definition, caller)
         if not (definition.requires or definition.produces or definition.invalidates):
             yield check
             return
         self._refuse_claimed(definition, caller)
         used_up = frozenset(definition.requires).intersection(definition.invalidates)
-        claim = _Claim(definition.name, used_up, work)
+        claim = _Claim(definition.name, used_up, threads)
         self._claims.setdefault(caller, []).append(claim)
         token = _enclosing.set((*_enclosing.get(), claim))
         try:
@@ -77,13 +88,13 @@ class Gate:
                         remove=definition.invalidates,
                     )
                 )
-                # The work is done, so a caller who leaves now must not keep the state.
+                # Shielded, or a caller who cancels now would keep a state that was used up.
                 await asyncio.shield(claim.recording)
         finally:
             _enclosing.reset(token)
-            claim.left = True
-            self._lingering.add(caller)
-            self._sweep()
+            claim.has_returned = True
+            self._with_returned_calls.add(caller)
+            self._drop_released_claims()
 
     async def _check(self, definition: SkillDefinition, caller: Caller) -> None:
         if not definition.requires:
@@ -99,17 +110,17 @@ class Gate:
     def _refuse_claimed(self, definition: SkillDefinition, caller: Caller) -> None:
         for claim in self._claims.get(caller, ()):
             taken = sorted(claim.states.intersection(definition.requires))
-            if taken and not claim.over and claim not in _enclosing.get():
+            if taken and not claim.is_released and claim not in _enclosing.get():
                 raise SkillStateError(
                     f"The skill {definition.name} needs the state {', '.join(taken)}, which a "
                     f"running call of {claim.name} is using up. Wait for that call to end.",
                     missing=taken,
                 )
 
-    def _sweep(self) -> None:
-        for key in tuple(self._lingering):
-            claims = self._claims[key] = [c for c in self._claims[key] if not c.over]
-            if not any(claim.left for claim in claims):
-                self._lingering.remove(key)
+    def _drop_released_claims(self) -> None:
+        for caller in tuple(self._with_returned_calls):
+            claims = self._claims[caller] = [c for c in self._claims[caller] if not c.is_released]
+            if not any(claim.has_returned for claim in claims):
+                self._with_returned_calls.remove(caller)
             if not claims:
-                del self._claims[key]
+                del self._claims[caller]

@@ -8,10 +8,13 @@ from ..definition.registry import SkillRegistry
 
 
 class StateStoreProtocol(Protocol):
-    """Keeps each session's states on the host."""
+    """Stores each session's workflow states on the host.
+
+    Either id is `None` for a call that names none. An exception from a method fails the call.
+    """
 
     async def held(self, session_id: str | None, user_id: str | None) -> Collection[str]:
-        """Return the states that the session holds."""
+        """Return the states that the session holds: none, for a session that is not known."""
 
     async def change(
         self,
@@ -21,14 +24,14 @@ class StateStoreProtocol(Protocol):
         add: Collection[str],
         remove: Collection[str],
     ) -> None:
-        """Record a skill's success."""
+        """Remove the states in `remove` and add those in `add`, in one step."""
 
     def advice(self, name: str, held: Collection[str]) -> str:
-        """Say what to do next, to a caller who lacks a state that the skill `name` requires."""
+        """Return a sentence on how to get the states that the skill `name` needs beyond `held`."""
 
 
 class MemoryStateStore:
-    """Keeps the states of the sessions used last. One that is forgotten holds none."""
+    """The default store. Past `max_sessions`, the least recently used loses its states."""
 
     def __init__(self, registry: SkillRegistry, *, max_sessions: int = 10_000) -> None:
         self._registry = registry

@@ -41,14 +41,14 @@ def discover_skills(folder: str | os.PathLike[str], domain: str | None = None) -
     root = Path(folder).expanduser().absolute()
     if not root.is_dir():
         raise ConfigError(f"{root} is not a folder. Pass the folder that holds the skills.")
-    doubts: list[str] = []
+    problems: list[str] = []
     skills = [
         skill
-        for path, files in sorted(_find(root, doubts.append).items())
-        if (skill := read_skill(path, domain, tuple(sorted(files)), doubts.append))
+        for path, files in sorted(_find(root, problems.append).items())
+        if (skill := read_skill(path, domain, tuple(sorted(files)), problems.append))
     ]
-    for doubt in doubts:
-        warnings.warn(doubt, SkillWarning, stacklevel=2)
+    for problem in problems:
+        warnings.warn(problem, SkillWarning, stacklevel=2)
     return skills
 
 

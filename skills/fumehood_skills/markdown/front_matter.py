@@ -1,4 +1,4 @@
-"""Reads front matter as its author meant it, which is not always as YAML would."""
+"""Parses YAML front matter, and repairs the mistakes that people make when typing it."""
 
 import json
 import re
@@ -27,7 +27,7 @@ _ENTRY = re.compile(
 
 
 class MalformedError(Exception):
-    """A file cannot be a skill. The text gives the cause and the fix."""
+    """Raised for a file that cannot be a guide. Leave it out, and warn with the text."""
 
 
 class _TextLoader(yaml.BaseLoader):

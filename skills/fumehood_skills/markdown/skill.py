@@ -15,7 +15,7 @@ _FILES_IN_MESSAGE = 20
 
 @dataclass(frozen=True)
 class Skill:
-    """A guide that an agent reads. It runs nowhere.
+    """A guide: Markdown that an agent reads, with the files that come with it.
 
     Attributes:
         states: The workflow states that the guide is about.

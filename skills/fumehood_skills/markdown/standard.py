@@ -1,4 +1,4 @@
-"""The rules of the Agent Skills standard, which discovery does not insist on."""
+"""Checks a guide against the Agent Skills standard. Discovery accepts more than this does."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""One entry of an allow-list."""
+"""Parses and matches the entries of an allow-list of hosts."""
 
 import re
 from dataclasses import dataclass
@@ -13,14 +13,14 @@ _WITH_PORT = re.compile(r"([^:]*|\[.*\]|.*/[0-9]+):([^:]*)")
 
 
 @dataclass(frozen=True)
-class Entry:
+class AllowListEntry:
     """A name, a `*.` wildcard or a range of addresses, and the ports allowed there."""
 
     target: str | IPv4Network | IPv6Network
     ports: frozenset[int]
 
     @classmethod
-    def parse(cls, text: str) -> "Entry":
+    def parse(cls, text: str) -> "AllowListEntry":
         """Read an entry, or raise `ConfigError`."""
         try:
             if "://" in text:

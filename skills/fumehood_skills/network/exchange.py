@@ -1,4 +1,4 @@
-"""One HTTP request and its reply, capped in size. Import it late: it brings httpx."""
+"""One HTTP request, with a cap on the reply's size. Import it lazily: httpx is slow to load."""
 
 import ssl
 import zlib

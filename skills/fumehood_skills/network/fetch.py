@@ -1,4 +1,4 @@
-"""HTTP to a URL that an agent chose, with each hop put to the guard. It brings httpx."""
+"""Requests a URL that an agent chose, and checks each redirect against the allow-list."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""The one check between a host that an agent names and a connection to it."""
+"""Checks each host that an agent names against the allow-list, before any connection."""
 
 import asyncio
 import socket
@@ -9,7 +9,7 @@ from typing import TypeAlias
 from ..errors import SkillError
 from ..threads import run_in_thread
 from .addresses import Address, is_public, read_address, read_host
-from .allow_list import Entry
+from .allow_list import AllowListEntry
 
 Resolver: TypeAlias = Callable[[str, int], Awaitable[Iterable[str]]]
 """Finds the addresses for `(name, port)`, or raises `OSError`."""
@@ -21,7 +21,7 @@ _LOCALHOST = (ip_address("127.0.0.1"), ip_address("::1"))
 
 
 class HostRefusedError(SkillError):
-    """The operator has not allowed `host` on `port`."""
+    """Raised before connecting, when `host` and `port` are not allowed. Ask the operator."""
 
     code = "host-refused"
     status = 403
@@ -33,24 +33,24 @@ class HostRefusedError(SkillError):
 
 
 class HostUnreachableError(SkillError):
-    """An allowed host could not be resolved, or did not take the connection."""
+    """An allowed host could not be resolved or reached. Check the name, or try again later."""
 
     code = "host-unreachable"
     status = 502
 
 
 class HostGuard:
-    """Lets connections through to listed hosts alone.
+    """Allows connections only to the hosts on an allow-list.
 
     Args:
         allow: Names, `*.` wildcards, addresses and CIDR ranges, each with an optional port. With
-            none, an entry means 80 and 443.
-        resolver: Stands in for the system's resolver.
+            no port, an entry means 80 and 443.
+        resolver: Replaces the system's DNS resolver.
     """
 
     def __init__(self, allow: Iterable[str], *, resolver: Resolver | None = None) -> None:
         texts = [allow] if isinstance(allow, str) else allow
-        self._entries = [Entry.parse(text) for text in texts]
+        self._entries = [AllowListEntry.parse(text) for text in texts]
         self._resolver = resolver or _system_resolver
 
     async def check(self, host: str, port: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""Calls to a JSON service that the operator configured, and so needs no guard."""
+"""Calls a JSON API that the operator configured, to which the allow-list does not apply."""
 
 import json
 from collections.abc import Mapping
@@ -74,6 +74,7 @@ class Service(NamedTuple):
         return ServiceReply(reply.status, dict(reply.headers), data)
 
     def failure(self, cause: str, setting: str | None = None) -> SkillError:
+        """Make the error for a failed call. `cause` follows the service's name in the message."""
         return SkillError(
             f"{self.name} {cause}. If that lasts, ask the operator to check "
             f"{setting or self.setting}.",
@@ -82,6 +83,7 @@ class Service(NamedTuple):
         )
 
     def rate_limit(self, seconds: str | None) -> SkillError:
+        """Make the error for a 429, given the wait that the service asked for."""
         known = seconds and seconds.isdecimal() and len(seconds) < 10
         return SkillError(
             f"{self.name} is over its rate limit or quota. "
@@ -91,6 +93,7 @@ class Service(NamedTuple):
         )
 
     def require_success(self, reply: ServiceReply) -> None:
+        """Raise `SkillError` unless the status is 200."""
         if reply.status == 429:
             raise self.rate_limit(reply.headers.get("retry-after"))
         if reply.status != 200:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from fumehood import ConfigError
 from fumehood_skills.network.addresses import read_address, read_host
-from fumehood_skills.network.allow_list import Entry
+from fumehood_skills.network.allow_list import AllowListEntry
 
 names = st.lists(st.text("ghijk", min_size=1, max_size=8), min_size=1, max_size=4).map(".".join)
 ports = st.integers(1, 65535)
@@ -15,7 +15,7 @@ ports = st.integers(1, 65535)
 @given(st.text() | st.text("*.:/[]%01fx-", max_size=14))
 def test_any_text_is_an_entry_or_a_config_error(text):
     try:
-        entry = Entry.parse(text)
+        entry = AllowListEntry.parse(text)
     except ConfigError as error:
         assert "Entries look like" in error.message
     else:
@@ -24,7 +24,7 @@ def test_any_text_is_an_entry_or_a_config_error(text):
 
 @given(names, ports, ports)
 def test_a_name_covers_itself_on_its_port_alone(name, port, other):
-    entry = Entry.parse(f"{name.upper()}.:{port}")
+    entry = AllowListEntry.parse(f"{name.upper()}.:{port}")
     assert entry.covers(read_host(name), other) == (other == port)
     assert entry.covers(name, port)
     assert not entry.covers(f"a.{name}", port)
@@ -32,7 +32,7 @@ def test_a_name_covers_itself_on_its_port_alone(name, port, other):
 
 @given(names, names)
 def test_a_wildcard_covers_names_below_it_and_no_others(parent, child):
-    entry = Entry.parse(f"*.{parent}")
+    entry = AllowListEntry.parse(f"*.{parent}")
     assert entry.ports == {80, 443}
     assert entry.covers(f"{child}.{parent}", 443)
     for name in (parent, f"x{parent}", f"{child}.{parent}.x"):
@@ -42,10 +42,12 @@ def test_a_wildcard_covers_names_below_it_and_no_others(parent, child):
 @given(st.ip_addresses(), st.integers(0, 32), ports)
 def test_an_address_and_its_ranges_cover_it(address, length, port):
     host = read_address(str(address))
-    assert Entry.parse(str(address)).covers(host, 80)
+    assert AllowListEntry.parse(str(address)).covers(host, 80)
     spelled = f"[{address}]" if address.version == 6 else address
-    assert Entry.parse(f"{spelled}:{port}").covers(host, port)
-    assert Entry.parse(f"{ip_network((host, length), strict=False)}:{port}").covers(host, port)
+    assert AllowListEntry.parse(f"{spelled}:{port}").covers(host, port)
+    assert AllowListEntry.parse(f"{ip_network((host, length), strict=False)}:{port}").covers(
+        host, port
+    )
 
 
 @pytest.mark.parametrize(
@@ -58,4 +60,4 @@ def test_an_address_and_its_ranges_cover_it(address, length, port):
 )
 def test_a_doubtful_entry_is_a_config_error(text):
     with pytest.raises(ConfigError):
-        Entry.parse(text)
+        AllowListEntry.parse(text)

@@ -18,10 +18,12 @@ _LONGEST_ACCIDENT = 2
 
 
 class NoStructuresError(ValueError):
-    """The table has no column to read, which in a workbook may be true of just one sheet."""
+    """Raised for a table with no column of structures. In a workbook, try the next sheet."""
 
 
 class Layout(NamedTuple):
+    """A table's headings, the index of its column of structures, and where its data starts."""
+
     headings: list[str]
     column: int
     first_row: int

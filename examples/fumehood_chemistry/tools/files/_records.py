@@ -28,6 +28,8 @@ class Row(NamedTuple):
 
 @dataclass
 class Findings:
+    """What reading a file gave: its molecules, its rejected rows, and any warnings."""
+
     molecules: list[dict[str, Any]] = field(default_factory=list)
     rejected: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

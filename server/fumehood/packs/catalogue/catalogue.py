@@ -23,7 +23,11 @@ MAX_GUIDE_BYTES = 64 * 1024 * 1024
 
 
 class Catalogue:
-    """Raises `ConfigError` with every way in which its parts do not fit together."""
+    """A server's tools, guides and function skills, to look up, search and send to a sandbox.
+
+    Raises:
+        ConfigError: They do not fit together. It lists every fault.
+    """
 
     def __init__(
         self, registry: ToolRegistry, guides: Iterable[Skill], functions: SkillRegistry
@@ -38,6 +42,7 @@ class Catalogue:
         )
 
     def guide(self, name: str) -> Skill:
+        """Return the guide of that name, or raise `SkillNotFoundError`."""
         for guide in self.guides:
             if guide.name == name:
                 return guide
@@ -54,6 +59,7 @@ class Catalogue:
         return f"{paths.SKILLS}/{name}"
 
     def search(self, query: str, limit: int = 8) -> list[Entry]:
+        """Return the tools, guides and function skills that best match the query."""
         return self._index.search(query, limit)
 
     def pack(self, config: ServerConfig) -> tuple[Pack, str]:

@@ -20,12 +20,14 @@ _TOOL_COLUMN = re.compile(r"\s*\|\s*tools?\s*\|", re.IGNORECASE)
 
 
 def unknown_mentions(catalogue: Catalogue) -> Iterator[str]:
-    """Yield a message, with its file and line, for each name that nothing answers to."""
+    """Yield a message, with its file and line, for each unknown tool or state in a guide."""
     for guide in catalogue.guides:
         yield from _GuideCheck(catalogue, guide).faults()
 
 
 class _GuideCheck:
+    """Checks the names in one guide against the server's tools and states."""
+
     def __init__(self, catalogue: Catalogue, guide: Skill) -> None:
         self._guide = guide
         self._passages = list(passages(guide))
@@ -59,7 +61,9 @@ class _GuideCheck:
             if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
                 name = node.func.id
                 # After `import *`, any name may be the library's.
-                if name not in self._callable and ("*" not in self._callable or self._slip(name)):
+                if name not in self._callable and (
+                    "*" not in self._callable or self._is_typo(name)
+                ):
                     yield node.lineno - 1, name
 
     def _names(self, passage: Passage) -> Iterator[tuple[int, str]]:
@@ -70,10 +74,10 @@ class _GuideCheck:
                 verb, name, arguments = match.groups()
                 listed = in_tool_table and text.count("|", 0, match.start()) == 1
                 called = "_" in name and (verb or arguments)
-                if name not in self._words and (listed or called or self._slip(name)):
+                if name not in self._words and (listed or called or self._is_typo(name)):
                     yield line, name
 
-    def _slip(self, name: str) -> bool:
+    def _is_typo(self, name: str) -> bool:
         return bool(get_close_matches(name, self._tools, cutoff=0.85))
 
     def _unknown_states(self, passage: Passage) -> Iterator[tuple[int, str]]:

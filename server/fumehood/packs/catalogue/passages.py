@@ -15,6 +15,8 @@ _FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*(\w*)[^\n]*\n(.*?)^[ \t]*\1", re
 
 @dataclass
 class Passage:
+    """A stretch of prose, or one block of Python, with the file and line where it starts."""
+
     file: str
     line: int
     text: str

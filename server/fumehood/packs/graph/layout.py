@@ -30,7 +30,10 @@ class Box:
 
 
 class Layout:
-    """`routes` holds the boxes along each edge from left to right, whichever way it points."""
+    """The position of each node and edge.
+
+    `routes` holds the boxes along each edge from left to right, whichever way it points.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self.boxes = {node: Box(_width(node), NODE_HEIGHT) for node in graph.depth}
@@ -93,7 +96,7 @@ def _stack(column: list[Box], wanted: dict[Box, float]) -> None:
     offsets = [0.0]
     for upper, lower in pairwise(column):
         offsets.append(offsets[-1] + (upper.height + lower.height) / 2 + _ROW_GAP)
-    # Boxes that would overlap join a run, which moves as one to the mean of their wishes.
+    # Boxes that would overlap are grouped, and each group is centred on their wanted levels.
     runs: list[list[float]] = []
     for box, offset in zip(column, offsets, strict=True):
         runs.append([wanted[box] - offset])

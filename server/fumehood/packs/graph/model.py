@@ -7,6 +7,8 @@ Step = Mapping[str, Any]
 
 
 class Node(NamedTuple):
+    """A step or a state."""
+
     kind: Literal["step", "state"]
     name: str
 
@@ -17,13 +19,18 @@ class Node(NamedTuple):
 
 
 class Edge(NamedTuple):
+    """What a step does with a state."""
+
     kind: Literal["requires", "produces", "invalidates"]
     source: Node
     target: Node
 
 
 class Graph:
-    """`depth` holds every node, with how soon a session can reach it. Steps are at even depths."""
+    """The steps and states of a workflow, and the edges between them.
+
+    `depth` maps each node to how soon a session can reach it. Steps are at even depths.
+    """
 
     def __init__(self, steps: Iterable[Step]) -> None:
         steps = list(steps)

@@ -1,4 +1,4 @@
-"""Tells the libraries that the sandbox imports from its image from the pack's own code."""
+"""Decides whether a module is the pack's own, or a library that the sandbox's image has."""
 
 import re
 from collections.abc import Iterable
@@ -6,8 +6,10 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
 
-class Image:
+
+class SandboxImage:
     """What the sandbox is expected to have, judged from what is installed on the host."""
 
     def __init__(self, requirements: Iterable[str]) -> None:
@@ -49,5 +51,4 @@ def _is_pack(distribution: metadata.Distribution) -> bool:
 
 def _project(requirement: str) -> str:
     """Return the normalised project name that a requirement such as `RDKit>=2025` starts with."""
-    name = re.split(r"[^\w.-]", requirement.strip(), maxsplit=1)[0]
-    return re.sub(r"[-_.]+", "-", name).lower()
+    return canonicalize_name(re.split(r"[^\w.-]", requirement.strip(), maxsplit=1)[0])

@@ -12,15 +12,15 @@ from fumehood_skills.errors import ConfigError
 
 from ...models import ToolDefinition
 from ...models.source_location import SourceLocation
-from .image import Image
+from .image import SandboxImage
 from .module import Module
 from .statements import HOST_PACKAGES
 
 
 class Locator:
-    """Hands out one `Module` for each name. None means that the sandbox is left to import it."""
+    """Maps each name to one `Module`, or to `None` if the sandbox imports its own copy."""
 
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: SandboxImage) -> None:
         self._image = image
         self._modules: dict[str, Module] = {}
         self._scripts: dict[str, Module] = {}

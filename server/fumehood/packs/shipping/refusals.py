@@ -1,4 +1,4 @@
-"""The reasons for which a tool cannot be shipped, each with its fix."""
+"""The errors for a tool that cannot be sent to the sandbox, each with its fix."""
 
 import builtins
 

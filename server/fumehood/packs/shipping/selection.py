@@ -47,7 +47,8 @@ def select(
         trail = selection.gather(tools)
         if trail is None:
             return selection.sources()
-        # A module that takes, say, the registry from its pack is host code at one remove.
+        # A whole module may reach fumehood indirectly, as by importing the pack's registry. Slicing
+        # it may leave that import behind.
         whole = [module for module, _ in trail.steps if not selection.is_sliced(module)]
         if not whole:
             raise refusals.needs_host(trail)

@@ -1,4 +1,4 @@
-"""Packs a registry's tools for the sandbox."""
+"""Collects the files that a sandbox needs to run a registry's tools."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any
 
 from ..tools.registry import ToolRegistry
 from .data_files import named_data_files
-from .image import Image
+from .image import SandboxImage
 from .locator import Locator
 from .selection import select
 
@@ -30,7 +30,7 @@ def ship_tools(registry: ToolRegistry, *, requirements: Iterable[str] = ()) -> S
     Raises:
         ConfigError: A tool has no source, or needs something that must stay on the host.
     """
-    locator = Locator(Image(requirements))
+    locator = Locator(SandboxImage(requirements))
     tools, wanted = [], []
     for tool in registry:
         module = locator.locate(tool, registry.registered_at(tool.name))

@@ -26,7 +26,13 @@ class Import:
 
 @dataclass(eq=False)
 class Statement:
-    """A statement's `text`, and the `node` of the part of it that runs."""
+    """A top-level statement.
+
+    Attributes:
+        node: The part of it that runs, which leaves out `if TYPE_CHECKING` blocks.
+        position: Its index among the module's statements.
+        package: Where its relative imports start.
+    """
 
     node: ast.stmt
     text: str

@@ -1,4 +1,4 @@
-"""The faults for which a server refuses to start."""
+"""Checks at start that a server's tools, function skills and guides fit together."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -77,7 +77,7 @@ def _unreachable_steps(steps: Steps) -> Iterator[str]:
     granted = _states(steps, "requires") - _states(steps, "produces")
     steps = [{**step, "requires": set(step["requires"]) - granted} for step in steps]
 
-    # One walk that calls whatever it can clears most steps, and spares them a search each.
+    # Calling every ready step in turn proves most steps reachable, with no search for each.
     held: set[str] = set()
     left = list(steps)
     while ready := next((step for step in left if step["requires"] <= held), None):

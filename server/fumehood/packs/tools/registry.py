@@ -81,7 +81,10 @@ class ToolRegistry:
         return name in self._tools
 
     def _register(self, definition: ToolDefinition) -> ToolDefinition:
-        caller = sys._getframe(2)
+        caller = inspect.currentframe()
+        for _ in range(2):  # Up through `add` or `register_tool`, to the code that called it.
+            caller = caller and caller.f_back
+        assert caller
         place = SourceLocation.at(caller.f_code, caller.f_lineno, caller.f_globals)
         if first := self._tools.get(definition.name):
             raise ConfigError(
