@@ -136,7 +136,9 @@ class _Selection:
         for statement in [each for each in binders if each.position < before] or binders:
             self._keep(module, statement, trail)
         for statement, star in module.star_imports:
-            if star.is_host and not hasattr(sys.modules.get(star.module), name):
+            if star.is_host and (
+                name.startswith("_") or not hasattr(sys.modules.get(star.module), name)
+            ):
                 continue
             target = self._locator.resolve(star.module, module)
             if not (binders or hasattr(builtins, name)) or (target and target.binders(name)):

@@ -123,6 +123,7 @@ def test_an_environment_variable_is_set_only_if_a_tool_names_it(project, evaluat
         "host = logging.getLogger('lab'); host.info('%s %s', PRICES, PASSWORD)",
         "host = json.dump(PRICES, io.StringIO(PASSWORD))",
         "host = ServerConfig(description=f'{len(PRICES)} of {json.dumps(PRICES)}')",
+        "host = ServerConfig(description=LOADED['about'].strip())",
         "@skill\n@functools.cache\ndef host() -> None: PRICES.clear()",
         "@skill\ndef host(names: Annotated[dict, Field(examples=[PRICES])]) -> None: pass",
     ],
@@ -140,12 +141,12 @@ def test_a_statement_that_cannot_change_it_stays_on_the_host(project, line):
             table = {}
             table["n"] = 1
             return table
-        TABLE = new_table()
+        TABLE, LOADED = new_table(), json.loads('{"about": "A lab."}')
         class Client:
             def __init__(self, prices, password): self.prices, self.password = prices, password
             def log_in(self): self.user = self.password
     """
-    pack = load(project, textwrap.dedent(body) + line, "[PRICES, HOST, HERE, TABLE, Client, json]")
+    pack = load(project, textwrap.dedent(body) + line, "PRICES, HOST, HERE, TABLE, LOADED, Client")
     sent = ship_tools(pack.registry).files["pack.py"]
     assert b"host" not in sent
     assert b"hunter2" not in sent

@@ -125,7 +125,7 @@ BODIES = {
         class Mass:
             unit: "list[Unit]"
             kind: typing.Literal["PASSWORD"]
-        def answer(): return [len(typing.get_type_hints(Mass)), fast, floor(1.5)]
+        def answer(): return [len(typing.get_type_hints(Mass)), fast, floor(1.5), bool(__file__)]
     """,
 }
 

@@ -79,6 +79,7 @@ READS_ALL_ITEMS = {
     *("keys", "most_common", "symmetric_difference", "total", "union", "values"),
 }
 CHANGES_AN_ITEM = {"add", "append", "appendleft", "insert", "pop", "remove", "setdefault"}
+ONLY_ON_STRINGS = set(dir(str)) - set(dir(list)) - set(dir(dict))
 
 # A call to these sets up the host's process, or acts on its files or its network.
 _ABOUT_THE_HOST = {

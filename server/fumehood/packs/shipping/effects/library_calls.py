@@ -34,6 +34,9 @@ class LibraryCalls(Operations):
 
     def call_container_method(self, owner: Object, name: str, arguments: Arguments) -> Values:
         given = arguments.values
+        if owner.kind is Kind.CONTAINER and name in known_calls.ONLY_ON_STRINGS:
+            # Loaded data stands for its own strings too, as in `settings["name"].strip()`.
+            return self.call_foreign(CONSTANT, arguments)
         if name in known_calls.READS_AN_ITEM:
             return self.item({owner}, given) | arguments.at(1)
         items = self.iterate({owner})
