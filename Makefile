@@ -2,7 +2,10 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 RUN := env uv run --frozen --no-sync
 
-.PHONY: demo test lint bench soak conformance setup
+QUICK := tests/server/lifecycle tests/server/storage tests/server/packs tests/skills \
+	tests/sandbox/guest/test_frames.py tests/sandbox/guest/test_planner.py tests/test_public_names.py
+
+.PHONY: demo test test-quick lint bench soak conformance setup
 
 demo:  ## Run the main job: an MCP client does chemistry in a sandbox.
 	@scripts/setup --no-dev
@@ -10,6 +13,10 @@ demo:  ## Run the main job: an MCP client does chemistry in a sandbox.
 
 test: setup  ## Run the tests. Those that need Docker are skipped without it, except in CI.
 	$(RUN) pytest -n 3 --dist loadfile
+
+test-quick:  ## Run the tests of the core's logic, which need no real sandbox, in under a minute.
+	@scripts/setup --all-extras
+	$(RUN) pytest -q -n 2 $(QUICK)
 
 lint: setup  ## Check style, types and the direction of imports.
 	$(RUN) ruff check .
