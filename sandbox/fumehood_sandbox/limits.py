@@ -1,5 +1,6 @@
 """What a session may use."""
 
+import functools
 import re
 from decimal import Decimal
 from typing import Annotated, Any, Self
@@ -29,6 +30,9 @@ def parse_size(size: object) -> int:
     if not match or match[2].lower() not in _UNITS:
         raise ValueError(f"{size!r:.40} is not a size. Write one such as '512MiB' or '2GiB'.")
     return int(Decimal(match[1]) * _UNITS[match[2].lower()])
+
+
+_parsed = functools.lru_cache(maxsize=256)(parse_size)
 
 
 def format_size(size: int, separator: str = " ") -> str:
@@ -90,7 +94,7 @@ class Limits(BaseModel):
 
     def bytes_of(self, name: str) -> int:
         """The value of `memory`, `disk` or `output` in bytes."""
-        return parse_size(getattr(self, name))
+        return _parsed(getattr(self, name))
 
     def lowered(self, wanted: "Limits | None") -> "Limits":
         """Return these limits with the fields that `wanted` sets, none of which may be higher."""

@@ -65,7 +65,6 @@ class RecordWriter:
         for execution in list(self.unsaved.values()):
             await self._executions.finish(execution, self.record)
             del self.unsaved[execution.id]
-            self._must_save = False
         if self._must_save:
             await self.save(self.record)
 

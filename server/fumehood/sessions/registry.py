@@ -12,6 +12,7 @@ from fumehood_sandbox import Limits
 
 from ..errors import ServerStoppedError, SessionEndedError, SessionNotFoundError, faults_as_errors
 from ..models import SessionInfo
+from ..models.audit import STARTED
 from ..observability import Recorder, current_origin
 from ..storage import SessionRecord, Storage
 from .description import status_of
@@ -59,13 +60,16 @@ class SessionRegistry:
         now = time.time()
         record = SessionRecord(f"s-{secrets.token_hex(8)}", user_id, limits, now, now)
         parts = self._load(record, is_new=True)
+        entry = self._recorder.begin("session", "start", user_id, record.id)
         try:
-            entry = self._recorder.begin("session", "start", user_id, record.id)
-            async with self._recorder.watching(entry, runs_code=False), using(parts.lifecycle):
-                return parts.session
-        except BaseException:
+            async with using(parts.lifecycle):
+                await self._recorder.conclude(entry, "ok")
+        except BaseException as error:
+            if entry.outcome == STARTED:
+                self._recorder.conclude(entry, error)
             self._end(parts, None)
             raise
+        return parts.session
 
     async def get(self, id: str, user_id: str | None) -> Session:
         """Find a session. With a `user_id`, anyone else's does not exist."""
@@ -123,14 +127,13 @@ class SessionRegistry:
         async def take_over(parts: SessionParts) -> None:
             async with few:
                 unfinished = await self._storage.executions.unfinished(parts.session.id)
-                if unfinished:
-                    entries = await self._storage.audit.unfinished(parts.session.id)
-                    for record in unfinished:
-                        record.audit = entries.get(record.id)
+                ids = [record.id for record in unfinished]
+                entries = await self._storage.audit.unfinished(parts.session.id, ids)
+                for record in unfinished:
+                    record.audit = entries.get(record.id)
                 await parts.queue.take_over(unfinished)
 
-        pages = self._storage.sessions.interrupted()
-        sessions = [self._load(record) async for page in pages for record in page]
+        sessions = [self._load(record) for record in await self._storage.sessions.interrupted()]
         for error in await asyncio.gather(*map(take_over, sessions), return_exceptions=True):
             if error:
                 raise error

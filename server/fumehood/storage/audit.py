@@ -1,41 +1,41 @@
 """The audit log's table. It refers to no session, so that its entries outlive them."""
 
 import json
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Collection
 
 from ..models.audit import STARTED, AuditEntry
 from .database import Database, Row, Statement
 from .records import AuditRecord
 
-_COLUMNS = "at, user_id, session_id, request_id, kind, name, outcome, detail"
-_VALUES = ":at, :user_id, :session_id, :request_id, :kind, :name, :outcome, :detail"
+_FIELDS = ("number", "at", "user_id", "session_id", "request_id", "kind", "name", "outcome")
+_INSERT = (
+    "INSERT INTO audit (at, user_id, session_id, request_id, kind, name, outcome, detail) VALUES"
+    " (:at, :user_id, :session_id, :request_id, :kind, :name, :outcome, :detail) RETURNING number"
+)
+# With the time, since the number of an entry that has expired may be another's by now.
+_UPDATE = (
+    "UPDATE audit SET outcome = :outcome, detail = :detail WHERE number = :number AND at = :at"
+    " RETURNING number"
+)
 _PAGE_ROWS = 20
 """An entry may have 64 KiB of code, and more if the operator says so."""
 _DELETED_AT_ONCE = 200
 
 
-def saving(record: AuditRecord) -> list[Statement]:
-    """Statements that add an entry or bring it up to date. Give the last one's rows to `saved`."""
-    names = ("at", "user_id", "session_id", "request_id", "kind", "name", "outcome", "number")
-    values = {name: getattr(record, name) for name in names}
+async def write_with(
+    database: Database, record: AuditRecord | None, *others: Statement
+) -> list[list[Row]]:
+    """Add an entry or bring it up to date, in one transaction with others. Return their rows."""
+    if record is None:
+        return await database.write(*others)
+    values = {name: getattr(record, name) for name in _FIELDS}
     values["detail"] = json.dumps(record.detail)
-    insert = f"INSERT INTO audit ({_COLUMNS}) SELECT {_VALUES}"
-    if record.number is None:
-        return [Statement(f"{insert} RETURNING number", values)]
-    # An entry may expire while its work is under way, and its number may then be another's.
-    same = "number = :number AND at = :at"
-    return [
-        Statement(f"UPDATE audit SET outcome = :outcome, detail = :detail WHERE {same}", values),
-        Statement(
-            f"{insert} WHERE NOT EXISTS (SELECT 1 FROM audit WHERE {same}) RETURNING number", values
-        ),
-    ]
-
-
-def saved(record: AuditRecord, rows: list[Row]) -> None:
-    """Give an entry the number that it was stored under."""
-    if rows:
-        record.number = rows[0]["number"]
+    saving = Statement(_INSERT if record.number is None else _UPDATE, values)
+    *results, saved = await database.write(*others, saving)
+    if not saved:  # It expired while its work was under way.
+        [saved] = await database.write(Statement(_INSERT, values))
+    record.number = saved[0]["number"]
+    return results
 
 
 class AuditLog:
@@ -44,7 +44,7 @@ class AuditLog:
 
     async def save(self, record: AuditRecord) -> None:
         """Add an entry, or bring it up to date."""
-        saved(record, (await self._database.write(*saving(record)))[-1])
+        await write_with(self._database, record)
 
     async def find(
         self,
@@ -79,14 +79,21 @@ class AuditLog:
                 return
             before, limit = rows[-1]["number"], limit - count
 
-    async def unfinished(self, session_id: str) -> dict[str, AuditRecord]:
-        """The entries of a session's executions that have no outcome yet, by execution id."""
-        return {
-            entry.detail["execution_id"]: AuditRecord(**dict(entry))
-            async for page in self.find(session=session_id, outcome=STARTED, limit=1000)
-            for entry in page
-            if "execution_id" in entry.detail
-        }
+    async def unfinished(
+        self, session_id: str, execution_ids: Collection[str]
+    ) -> dict[str, AuditRecord]:
+        """The entries of executions that have no outcome yet, by execution id."""
+        found: dict[str, AuditRecord] = {}
+        before = None
+        # One at a time, since a search for more than there are would read the whole log.
+        while len(found) < len(execution_ids):
+            pages = self.find(session=session_id, outcome=STARTED, before=before, limit=1)
+            if not (entries := [entry async for page in pages for entry in page]):
+                break
+            if (id := entries[0].detail.get("execution_id", "")) in execution_ids:
+                found[id] = AuditRecord(**dict(entries[0]))
+            before = entries[0].number
+        return found
 
     async def expire(self, before: float, keep: int) -> None:
         """Delete the entries from before a time, and all but the newest `keep`."""

@@ -21,6 +21,16 @@ _PAGE_ROWS = 25
 _DELETED_BYTES = 1024 * 1024
 _DELETED_ROWS = 200
 _OF_SESSION = "FROM executions WHERE session_id = :session"
+_UNFINISHED = "session_id = :session_id AND id = :id AND finished_at IS NULL"
+_COUNT_OUTCOME = (
+    "UPDATE sessions SET used_at = :used_at, idle_since = :idle_since, tool_states = :tool_states,"
+    " loss = :loss, history_bytes = history_bytes + coalesce((SELECT size + :added FROM executions"
+    f" WHERE {_UNFINISHED}), 0) WHERE id = :session_id RETURNING history_bytes"
+)
+_STORE_OUTCOME = (
+    "UPDATE executions SET finished_at = :finished_at, idempotency_key = :idempotency_key,"
+    f" error_code = :code, outcome = :outcome, size = size + :added WHERE {_UNFINISHED}"
+)
 
 
 class ExecutionStore:
@@ -38,29 +48,22 @@ class ExecutionStore:
             " :created_at, :size, :request)",
             vars(record) | {"request": request, "size": len(request) + _ROW_BYTES},
         )
-        await self._write(record, insert)
+        await audit.write_with(self._database, record.audit, insert)
 
     async def finish(self, record: ExecutionRecord, session: SessionRecord) -> None:
-        """Store an outcome with its audit entry and its session. This may safely be repeated."""
+        """Store an outcome with its audit entry, and what it changed of its session.
+
+        This may safely be repeated.
+        """
         assert record.outcome is not None
         if isinstance(record.outcome, FumehoodError):
             code, outcome = record.outcome.code, record.outcome.message
         else:
             code, outcome = None, record.outcome.model_dump_json(exclude_defaults=True)
-        values = vars(record) | {"code": code, "outcome": outcome, "added": len(outcome)}
-        unfinished = "session_id = :session_id AND id = :id AND finished_at IS NULL"
-        count = Statement(
-            "UPDATE sessions SET history_bytes = history_bytes + coalesce((SELECT size + :added"
-            f" FROM executions WHERE {unfinished}), 0) WHERE id = :session_id"
-            " RETURNING history_bytes",
-            values,
-        )
-        update = Statement(
-            "UPDATE executions SET finished_at = :finished_at, idempotency_key = :idempotency_key,"
-            f" error_code = :code, outcome = :outcome, size = size + :added WHERE {unfinished}",
-            values,
-        )
-        counted, *_ = await self._write(record, count, update, sessions.saving(session))
+        values = vars(record) | sessions.changed_by_cells(session)
+        values |= {"code": code, "outcome": outcome, "added": len(outcome)}
+        statements = Statement(_COUNT_OUTCOME, values), Statement(_STORE_OUTCOME, values)
+        counted, _ = await audit.write_with(self._database, record.audit, *statements)
         if any(row["history_bytes"] > HISTORY_BYTES for row in counted):
             # Well below the cap, so that this is not done again for every cell.
             await self._delete_oldest(session.id, down_to=HISTORY_BYTES * 3 // 4)
@@ -141,13 +144,6 @@ class ExecutionStore:
             for first, last in _runs(sizes, most_bytes):
                 yield {"session": session_id, "first": first, "last": last}
             values["after"] = sizes[-1]["number"]
-
-    async def _write(self, record: ExecutionRecord, *statements: Statement) -> list[list[Row]]:
-        if record.audit is None:
-            return await self._database.write(*statements)
-        results = await self._database.write(*statements, *audit.saving(record.audit))
-        audit.saved(record.audit, results[-1])
-        return results
 
 
 def _runs(sizes: Iterable[Row], most_bytes: int) -> Iterator[tuple[int, int]]:

@@ -13,8 +13,12 @@ def storage_errors(folder: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, sqlite3.Error) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise StorageError(
-            f"The server cannot use its state folder {folder} ({reason}). Nothing that was stored "
-            "has changed. The operator should check its free space and permissions."
-        ) from error
+        raise storage_error(folder, error) from error
+
+
+def storage_error(folder: Path, cause: Exception) -> StorageError:
+    reason = getattr(cause, "strerror", None) or cause
+    return StorageError(
+        f"The server cannot use its state folder {folder} ({reason}). Nothing that was stored "
+        "has changed. The operator should check its free space and permissions."
+    )

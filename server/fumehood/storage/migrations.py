@@ -68,9 +68,6 @@ STEPS = (
     CREATE INDEX sessions_in_order ON sessions (created_at, id);
     CREATE INDEX sessions_by_user ON sessions (user_id, created_at, id);
     CREATE INDEX executions_in_order ON executions (session_id, number);
-    CREATE INDEX executions_unfinished ON executions (session_id) WHERE finished_at IS NULL;
-    CREATE INDEX audit_by_user ON audit (user_id, number);
-    CREATE INDEX audit_by_session ON audit (session_id, number);
     UPDATE sessions SET
         sandbox_limits = CASE WHEN sandbox_id IS NOT NULL THEN limits END,
         idle_since = used_at + coalesce(json_extract(limits, '$.idle_seconds'), 1800),

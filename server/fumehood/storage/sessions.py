@@ -27,9 +27,14 @@ _PARKED_BYTES = (
 )
 
 
-def saving(record: SessionRecord) -> Statement:
-    """The statement that brings a stored session up to date."""
-    return Statement(_UPDATE, _values(record))
+def changed_by_cells(record: SessionRecord) -> Row:
+    """The columns that an execution's outcome can change, with their values."""
+    return {
+        "used_at": record.used_at,
+        "idle_since": max(record.idle_since, record.used_at + record.limits.idle_seconds),
+        "tool_states": json.dumps(record.tool_states),
+        "loss": record.loss and record.loss.model_dump_json(),
+    }
 
 
 class SessionStore:
@@ -40,7 +45,7 @@ class SessionStore:
         await self._database.write(Statement(_INSERT, _values(record)))
 
     async def save(self, record: SessionRecord) -> None:
-        await self._database.write(saving(record))
+        await self._database.write(Statement(_UPDATE, _values(record)))
 
     async def delete(self, id: str) -> None:
         """Delete a session, and whatever is left of its history."""
@@ -59,10 +64,11 @@ class SessionStore:
         query = Statement("SELECT sandbox_id FROM sessions WHERE sandbox_id IS NOT NULL")
         return [row["sandbox_id"] for row in await self._database.scan(query)]
 
-    def interrupted(self) -> AsyncGenerator[list[SessionRecord]]:
+    async def interrupted(self) -> list[SessionRecord]:
         """The sessions that an earlier server left with a sandbox or an unfinished execution."""
         unfinished = "SELECT session_id FROM executions WHERE finished_at IS NULL"
-        return self._pages(f"(sandbox_id IS NOT NULL OR id IN ({unfinished}))")
+        query = f"SELECT * FROM sessions WHERE sandbox_id IS NOT NULL OR id IN ({unfinished})"
+        return [_record(row) for row in await self._database.scan(Statement(query))]
 
     def unmeasured(self) -> AsyncGenerator[list[SessionRecord]]:
         """The sessions from schema 2, which did not store the size of an archive."""
@@ -102,14 +108,12 @@ class SessionStore:
 
 
 def _values(record: SessionRecord) -> Row:
-    return vars(record) | {
+    encoded = {
         "limits": record.limits.model_dump_json(),
         "sandbox_limits": record.sandbox_limits and record.sandbox_limits.model_dump_json(),
-        "tool_states": json.dumps(record.tool_states),
         "host_states": json.dumps(record.host_states),
-        "loss": record.loss and record.loss.model_dump_json(),
-        "idle_since": max(record.idle_since, record.used_at + record.limits.idle_seconds),
     }
+    return vars(record) | encoded | changed_by_cells(record)
 
 
 def _record(row: Row) -> SessionRecord:

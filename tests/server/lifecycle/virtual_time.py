@@ -6,6 +6,8 @@ import selectors
 import time
 from unittest import mock
 
+from fumehood.storage.sqlite import ConnectionThreads
+
 EPOCH = 1_800_000_000
 
 
@@ -28,12 +30,11 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         self._now += seconds
 
     def run_in_executor(self, *arguments):
+        return self.track(super().run_in_executor(*arguments))
+
+    def track(self, future):
+        """Hold the clock until a thread has settled the future."""
         self._in_threads += 1
-        try:
-            future = super().run_in_executor(*arguments)
-        except BaseException:
-            self._in_threads -= 1
-            raise
         future.add_done_callback(self._on_thread_done)
         return future
 
@@ -62,7 +63,11 @@ def in_virtual_time(test):
 
         with asyncio.Runner(loop_factory=VirtualLoop) as runner:
             loop = runner.get_loop()
-            with mock.patch.object(time, "time", lambda: EPOCH + loop.time()):
+            run_job = ConnectionThreads.run
+            with (
+                mock.patch.object(time, "time", lambda: EPOCH + loop.time()),
+                mock.patch.object(ConnectionThreads, "run", lambda *job: loop.track(run_job(*job))),
+            ):
                 runner.run(bounded())
 
     return run

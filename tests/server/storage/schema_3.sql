@@ -57,8 +57,5 @@ CREATE UNIQUE INDEX executions_by_key ON executions (session_id, idempotency_key
 CREATE INDEX sessions_in_order ON sessions (created_at, id);
 CREATE INDEX sessions_by_user ON sessions (user_id, created_at, id);
 CREATE INDEX executions_in_order ON executions (session_id, number);
-CREATE INDEX executions_unfinished ON executions (session_id) WHERE finished_at IS NULL;
-CREATE INDEX audit_by_user ON audit (user_id, number);
-CREATE INDEX audit_by_session ON audit (session_id, number);
 COMMIT;
 PRAGMA user_version = 3;

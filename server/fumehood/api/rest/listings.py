@@ -11,6 +11,11 @@ from starlette.requests import Request
 from starlette.responses import StreamingResponse
 from starlette.types import Send
 
+_REST_PER_SECOND = 2
+"""Rendering holds the interpreter, so listings get at most a third of the server's time."""
+_FREE_SECONDS = 0.05
+"""So much work is done without a rest, which is all that an ordinary listing takes."""
+
 
 class PageTurns:
     """Lets one page at a time be read and rendered, users in turn, so other work goes first."""
@@ -18,11 +23,20 @@ class PageTurns:
     def __init__(self) -> None:
         self._server = asyncio.Lock()
         self._by_user = weakref.WeakValueDictionary[str, asyncio.Lock]()
+        self._rested_at = 0.0
 
     @contextlib.asynccontextmanager
     async def turn(self, user_id: str) -> AsyncIterator[None]:
+        clock = asyncio.get_running_loop().time
         async with self._by_user.setdefault(user_id, asyncio.Lock()), self._server:
-            yield
+            if (owed := self._rested_at - clock() - _FREE_SECONDS) > 0:
+                await asyncio.sleep(min(owed, _FREE_SECONDS))
+            began = clock()
+            try:
+                yield
+            finally:
+                took = min(clock() - began, _FREE_SECONDS)  # Any longer was spent waiting.
+                self._rested_at = max(self._rested_at, began) + took * (1 + _REST_PER_SECOND)
 
 
 def page_turn(request: Request) -> contextlib.AbstractAsyncContextManager[None]:
@@ -56,12 +70,13 @@ class JsonListing(StreamingResponse):
         start = {"status": self.status_code, "headers": self.raw_headers}
         await send({"type": "http.response.start", **start})
         await send(_part(self._opening))
-        is_first = self._opening.endswith(b"[")
+        separator = b"" if self._opening.endswith(b"[") else b","
         while items is not None:
-            await send(_part(items if is_first else b"," + items))
+            await send(_part(separator))
+            await send(_part(items))
             del items
             await send(_part(b""))  # Returns once the client has read, with no page in memory.
-            items, is_first = await self._next_items(), False
+            items, separator = await self._next_items(), b","
         await send(_part(self._closing) | {"more_body": False})
 
     async def _next_items(self) -> bytes | None:
@@ -71,7 +86,9 @@ class JsonListing(StreamingResponse):
                 if (page := await anext(self._pages, None)) is None:
                     return None
                 if page:
-                    return pydantic_core.to_json(page, indent=self._indent)[1:-1].rstrip()
+                    return b",".join(
+                        pydantic_core.to_json(item, indent=self._indent) for item in page
+                    )
 
 
 def _part(body: bytes) -> dict[str, Any]:
