@@ -26,8 +26,9 @@ class CrashLog:
         self.fd = linux.memory_file()
 
     def clear(self) -> None:
-        os.ftruncate(self.fd, 0)
-        os.lseek(self.fd, 0, os.SEEK_SET)
+        if os.lseek(self.fd, 0, os.SEEK_END):
+            os.ftruncate(self.fd, 0)
+            os.lseek(self.fd, 0, os.SEEK_SET)
 
     def traceback(self) -> str:
         """The newest stack, outermost call first, without the runtime's frames."""

@@ -9,6 +9,9 @@ from collections.abc import Callable
 from ..common.frames import CHUNK, Decoder, FrameError, Message, encode
 from .event_loop import EventLoop
 
+_SMALL_READ = 16 * 1024
+"""For ordinary messages. A buffer of a whole chunk is mapped and unmapped for each read."""
+
 
 class FramedConnection:
     """Buffers what the other end has not read. A bad frame closes it, as the stream's end does."""
@@ -28,6 +31,7 @@ class FramedConnection:
         self._on_message, self._on_close = on_message, on_close
         self._decoder = Decoder(padded=True)
         self._outbox = bytearray()
+        self._read_size = _SMALL_READ
         self._closed = False
         os.set_blocking(read_fd, False)
         os.set_blocking(write_fd, False)
@@ -50,12 +54,13 @@ class FramedConnection:
         if self._closed:
             return False
         try:
-            data = os.read(self._read_fd, CHUNK)
+            data = os.read(self._read_fd, self._read_size)
         except BlockingIOError:
             return False
         except OSError:
             data = b""
         self.last_received = time.monotonic()
+        self._read_size = CHUNK if len(data) >= _SMALL_READ else _SMALL_READ
         self._decoder.feed(data)
         try:
             while not self._closed and (frame := self._decoder.next()):
