@@ -141,6 +141,12 @@ class Sandbox:
         await self._backend.lower(self.id, limits)
         await self._channel.ask("lowered", pids=limits.pids)
 
+    async def rehearse(self) -> None:
+        """Run a cell that leaves no trace, so that the first real one finds its code paged in."""
+        cell = Cell(f"rehearsal-{self.id}", _START_SECONDS, lambda output: None)
+        self.run(cell, code="_ = 0; del _", language="python", host_states=[], rehearsal=True)
+        await cell.result
+
     def detach(self) -> None:
         """Let go, and leave the sandbox running until its lease ends or a server attaches."""
         self._channel.end(Ending.CLOSED, "the server let go of it")

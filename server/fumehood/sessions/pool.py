@@ -159,10 +159,14 @@ class Pool:
     async def _start_spare(self, limits: Limits) -> Sandbox:
         id = f"spare-{secrets.token_hex(8)}"
         self._capacity.spares[id] = _slot(limits)
+        spare = None
         try:
             spare = await self._launcher.start(id, limits)
+            await spare.rehearse()
         except BaseException:
             del self._capacity.spares[id]
+            if spare:
+                await self._launcher.destroy(spare)
             raise
         self._spares[spare] = limits
         spare.ended.add_done_callback(lambda _: self._on_end(spare))

@@ -43,7 +43,7 @@ class SessionRegistry:
         self._factory = factory
         self._storage = storage
         self._recorder = recorder
-        self._limits = limits
+        self._limits = limits.lowered(None)
         self._on_parked = on_parked
         self._in_memory: weakref.WeakValueDictionary[str, SessionParts]
         self._in_memory = weakref.WeakValueDictionary()
@@ -56,7 +56,7 @@ class SessionRegistry:
         if self._stopping:
             raise ServerStoppedError("The server is stopping. Try again once it is back.")
         with faults_as_errors():
-            limits = self._limits.lowered(limits)
+            limits = self._limits.lowered(limits) if limits else self._limits
         now = time.time()
         record = SessionRecord(f"s-{secrets.token_hex(8)}", user_id, limits, now, now)
         parts = self._load(record, is_new=True)

@@ -37,6 +37,13 @@ async def test_a_session_takes_a_spare_which_is_replaced_and_never_reused(server
     assert (len(after), taken in after) == (2, False)
 
 
+async def test_a_spares_rehearsal_leaves_no_trace(server):
+    await server.pool_filled()
+    async with await server.create_session() as session:
+        result = await session.execute("_")
+        assert result.error.name == "NameError" and '"<cell 1>"' in result.error.traceback
+
+
 async def test_spares_share_no_random_seed(server):
     await server.pool_filled()
     draw = "import random; random.random(), hash('a')"

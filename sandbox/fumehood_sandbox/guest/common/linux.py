@@ -29,11 +29,11 @@ def _prctl(option: int, value: int) -> None:
         raise OSError(ctypes.get_errno(), "prctl failed")
 
 
-def set_oom_priority(first: bool) -> None:
-    """Decide whether the OOM killer picks this process before the others."""
+def set_oom_priority(first: bool, pid: int | str = "self") -> None:
+    """Decide whether the OOM killer picks a process before the others."""
     # Some runtimes have no such file. The largest process is then chosen, nearly always the same.
     with contextlib.suppress(OSError):
-        fd = os.open("/proc/self/oom_score_adj", os.O_WRONLY)
+        fd = os.open(f"/proc/{pid}/oom_score_adj", os.O_WRONLY)
         try:
             os.write(fd, b"1000" if first else b"0")
         finally:

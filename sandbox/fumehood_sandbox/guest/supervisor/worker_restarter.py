@@ -8,6 +8,7 @@ import os
 import signal
 from collections.abc import Callable
 
+from ..common import linux
 from ..common.frames import FrameError, Message
 from ..common.paths import SUPERVISOR_SOCKET
 from ..worker import main as worker
@@ -101,6 +102,7 @@ class WorkerRestarter:
                 self._on_message(message)
             elif 1 < (pid := int(message["pid"])) < 2**22:
                 self.standby = pid
+                linux.set_oom_priority(False, pid)
                 self._children.watch(pid, self._on_standby_exit)
         except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
             raise FrameError("a malformed message") from None

@@ -183,6 +183,7 @@ class Worker:
             if display.has_figures():  # A cell that was stopped has no time left to draw them.
                 self._guard(display.close_figures)
         display.end_cell()
+        self._interpreter.count -= request.get("rehearsal", False)
         cuts = []
         if done["value"] is not None:
             done["value"], cut = truncate(done["value"], limit, "value")

@@ -62,10 +62,12 @@ class Standby:
         try:
             self.pid = _fork_quietly()
             if self.pid:
+                # What Python does in a new child costs a tenth of a cell, and can wait for a
+                # takeover. The supervisor continues it then, wherever this has stopped it.
+                os.kill(self.pid, signal.SIGSTOP)
                 # Out of reach of a cell that signals its own process group.
                 os.setpgid(self.pid, self.pid)
                 return False
-            linux.set_oom_priority(False)
             self._on_fork()
             while signal.sigwaitinfo({signal.SIGUSR1}).si_pid != 1:
                 pass
