@@ -112,8 +112,9 @@ def _fill(folder: StateFolder) -> None:
     now, detail = time.time(), json.dumps({"code": "x = 1", "duration_ms": 1.5})
     with contextlib.closing(sqlite3.connect(folder.database_file)) as db, db:
         db.execute(
-            f"{numbers} INSERT INTO sessions (id, user_id, limits, created_at, used_at, idle_since,"
-            " pack_digest, tool_states, host_states, archive_bytes) SELECT printf('s-%016x', i),"
+            f"{numbers} INSERT INTO sessions (id, user_id, limits, created_at, used_at,"
+            " expiry_starts_at, pack_digest, tool_states, host_states, archive_bytes)"
+            " SELECT printf('s-%016x', i),"
             " 'user' || (i % 100), ?, ?, ?, ?, '', '[]', '[]', ? FROM n",
             (PARKED, Limits().model_dump_json(), now, now, now, archive.stat().st_size),
         )

@@ -145,7 +145,9 @@ class Sandbox:
         """Run a cell that leaves no trace, so that the first real one finds its code paged in."""
         cell = Cell(f"rehearsal-{self.id}", _START_SECONDS, lambda output: None)
         self.run(cell, code="_ = 0; del _", language="python", host_states=[], rehearsal=True)
-        await cell.result
+        endings: list[asyncio.Future[Any]] = [cell.result, self.ended]
+        await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+        self._channel.check()
 
     def detach(self) -> None:
         """Let go, and leave the sandbox running until its lease ends or a server attaches."""

@@ -35,7 +35,7 @@ async def pull(
         if len(chunk) > CHUNK:
             raise channel.end(Ending.BROKE_RULE, "it sent a chunk past the size that was asked for")
         if read_ahead and len(chunk) == CHUNK:
-            window = min(window + 1, _WINDOW + 1)
+            window = min(window + 1, _WINDOW)
         yield chunk
 
 

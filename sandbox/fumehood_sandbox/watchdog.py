@@ -35,7 +35,7 @@ class Deadline:
 
 
 class Watchdog:
-    """`on_silent` gets the reason when the sandbox is given up."""
+    """Watches one channel's missed deadlines, and gives `on_silent` the reason to give it up."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ class Watchdog:
 
     async def _keep_watch(self) -> None:
         self._silent_ticks = 0
-        ping = asyncio.create_task(self._is_way_clear())
+        ping = asyncio.create_task(self._fault_of_ping())
         try:
             while True:
                 await asyncio.sleep(self._tick_seconds)
@@ -83,8 +83,11 @@ class Watchdog:
                     self._silent_ticks = 0
                     continue
                 if ping.done():
-                    self._silent_ticks = self._silent_ticks + 1 if ping.result() else 0
-                    ping = asyncio.create_task(self._is_way_clear())
+                    if (fault := ping.result()) and fault.code == "sandbox-lost":
+                        self._on_silent(str(fault))
+                        return
+                    self._silent_ticks = 0 if fault else self._silent_ticks + 1
+                    ping = asyncio.create_task(self._fault_of_ping())
                 for each in owed:
                     each.ticks_late += 1
                 if self._silent_ticks >= _TICKS or owed[0].ticks_late >= _MOST_TICKS:
@@ -94,9 +97,9 @@ class Watchdog:
             ping.cancel()
             self._watch = None
 
-    async def _is_way_clear(self) -> bool:
+    async def _fault_of_ping(self) -> Fault | None:
         try:
             await self._ping()
         except Fault as fault:
-            return fault.code == "sandbox-lost"  # Then nothing on the way explains the silence.
-        return True
+            return fault
+        return None

@@ -5,14 +5,13 @@ import contextlib
 import copy
 import functools
 import sys
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
 from fumehood_sandbox import Backend, Fault, Limits, Progress, choose_backend
 from fumehood_skills import (
     ConfigError,
-    Confirmation,
     PermissionChecker,
     Skill,
     SkillRegistry,
@@ -29,7 +28,7 @@ from .sessions.admission import Occupant
 from .sessions.capacity import Capacity
 from .sessions.expiry import Chore, Expiry, Sweeper
 from .sessions.factory import SessionFactory
-from .sessions.functions import AnySkill, SessionsForSkills, build_executor, flatten
+from .sessions.functions import AnySkill, Confirm, SessionsForSkills, build_executor, flatten
 from .sessions.launcher import Launcher
 from .sessions.pool import Pool
 from .sessions.startup_check import try_out
@@ -73,7 +72,7 @@ class CodeExecutionServer:
         skills: Iterable[AnySkill | SkillRegistry] | SkillRegistry | None = None,
         *,
         cache: SkillResultCache | None = None,
-        confirm: Callable[[Confirmation], bool | Awaitable[bool]] | None = None,
+        confirm: Confirm | None = None,
         progress: Progress = print_progress,
     ) -> None:
         self.config = server_config or ServerConfig()
@@ -222,10 +221,14 @@ class CodeExecutionServer:
             tasks=tasks,
         )
         sessions = SessionRegistry(
-            factory, storage, recorder, config.limits, on_parked=lambda: sweeper.request()
+            factory, storage, recorder, config, on_parked=lambda: sweeper.request()
         )
         expiry = Expiry(
-            storage.sessions, sessions.expire, config.parked_seconds, config.parked_quota
+            storage.sessions,
+            sessions.expire,
+            sessions.exempt_from_quota,
+            config.parked_seconds,
+            config.parked_quota,
         )
         chores: list[Chore] = [recorder.expire, sessions.catch_up, expiry.by_age, remove_orphans]
         sweeper = Sweeper(chores, expiry.by_quota, config.parked_seconds)

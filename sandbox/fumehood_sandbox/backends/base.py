@@ -152,7 +152,10 @@ class Backend(Protocol):
         """
 
     async def destroy(self, id: str) -> None:
-        """End a sandbox, and return once all that it held is free. A missing one is no error."""
+        """End a sandbox, and return once all that it held is free. A missing one is no error.
+
+        The id is one that this backend has started, attached to or listed.
+        """
 
     async def list(self) -> list[str]:
         """Return the ids of all this owner's sandboxes, whichever server process started them."""

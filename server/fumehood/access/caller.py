@@ -16,8 +16,10 @@ from fumehood_skills import (
 from ..models import SessionInfo
 from ..models.identity import Identity, InsufficientScopeError, acting_as
 from ..observability import current_origin
+from ..packs.catalogue import Catalogue
 from ..server import CodeExecutionServer
 from ..sessions import Commands, History, Session, SessionParts
+from ..storage import AuditLog
 from .actions import RULES, Action, Admin, SandboxSkill
 
 _BUILT_IN: dict[str, type] = {
@@ -48,6 +50,8 @@ class Caller:
         self.identity = Identity(user) if isinstance(user, str) else user
         self.user_id = self.identity.user_id
         self.is_admin = self.identity.admin
+        self.was_checked = False
+        """Whether the call has named what it needs. No route answers before it has."""
         if origin := current_origin.get():
             origin.user_id = self.user_id
 
@@ -63,6 +67,7 @@ class Caller:
 
     async def require(self, need: Need, session_id: str | None = None) -> None:
         """Raise unless the caller may. The refusal of a skill goes on record."""
+        self.was_checked = True
         if denial := self._denial(need):
             raise await self._on_record(denial, session_id)
 
@@ -78,6 +83,14 @@ class Caller:
         admits it here, and the interface then makes the same session call that the skill makes.
         """
         return (await self._find(id, action)).session
+
+    async def catalogue(self) -> Catalogue:
+        await self.require(Action.BROWSE)
+        return self.server.catalogue
+
+    async def audit_log(self) -> AuditLog:
+        await self.require(Action.READ_AUDIT_LOG)
+        return self.server.storage.audit
 
     async def history(self, session_id: str) -> History:
         return (await self._find(session_id, Action.READ_HISTORY)).history

@@ -23,6 +23,7 @@ from .rest import openapi
 from .rest.idempotency import Replays
 from .rest.listings import PageTurns
 from .rest.routes import catalogue, executions, files, health, me, oauth, records, sessions
+from .rest.streams import Downloads
 
 
 def create_app(server: CodeExecutionServer) -> FastAPI:
@@ -51,6 +52,7 @@ def create_app(server: CodeExecutionServer) -> FastAPI:
     )
     app.state.users = users
     app.state.replays = Replays()
+    app.state.downloads = Downloads()
     app.state.page_turns = PageTurns()
     app.state.confirmations = Confirmations()
     app.state.readiness = health.Readiness(server)

@@ -118,7 +118,7 @@ async def _serve_http(server: CodeExecutionServer) -> None:
             kept = server.config.keep_sessions and server.backend.capabilities.can_attach
             lease = server.config.lease_seconds
             fate = f"run on for {lease:g} s, for the next server" if kept else "are parked"
-            has_any = server.sessions.any_live
+            has_any = server.sessions.has_sandboxes
             server.progress(f"Stopping. Sessions {fate}." if has_any else "Stopping.")
             await server.stop()  # Before the listener, so that waiting clients are told why.
 

@@ -31,11 +31,11 @@ class Occupant(Protocol):
         """Whether `park` may free its slot."""
 
     @property
-    def is_leaving(self) -> bool:
+    def is_giving_up_slot(self) -> bool:
         """Whether it is on its way to freeing its slot already."""
 
     @property
-    def is_emptied(self) -> bool:
+    def is_about_to_free_slot(self) -> bool:
         """Whether all that is left of its leaving is to destroy its sandbox."""
 
     def park(self, cause: LossCause) -> asyncio.Future[None]:
@@ -56,25 +56,37 @@ class _Request:
 
 
 class Admission:
+    """Hands out the slots of a `Capacity`, and keeps the requests that wait for one."""
+
     def __init__(self, capacity: Capacity[Occupant]) -> None:
         self._capacity = capacity
         self._held = capacity.sessions
         self._waiting: list[_Request] = []
         self._hard_to_park: set[Occupant] = set()
 
+    def try_acquire(self, session: Occupant, slot: Slot) -> bool:
+        """Take a slot if there is one free."""
+        self._capacity.check_possible(slot)
+        if is_free := not self._capacity.refusal(slot, self._held.values()):
+            self.hold(session, slot)
+        return is_free
+
     async def acquire(self, session: Occupant, slot: Slot) -> None:
         """Take a slot, and park other sessions if the user or the server has none left."""
-        self._capacity.check_possible(slot)
-        if not self._capacity.refusal(slot, self._held.values()):
-            return self.hold(session, slot)
+        if self.try_acquire(session, slot):
+            return
         request = _Request(session, slot, asyncio.get_running_loop().create_future())
         self._waiting.append(request)
+        gave_up = False
         try:
             await self._make_room(request)
+        except BusyError:
+            gave_up = True  # What is being parked then makes room for the caller's next try.
+            raise
         finally:
             self._waiting.remove(request)
             for other in request.parking:
-                other.stop_waiting(call_off=request.granted.done())
+                other.stop_waiting(call_off=not gave_up)
 
     def hold(self, session: Occupant, slot: Slot) -> None:
         """Count a sandbox that runs already, whether or not it fits."""
@@ -154,7 +166,12 @@ class Admission:
             return shares[candidates[other].user_id]
 
         def rank(other: Occupant) -> tuple[object, ...]:
-            return other in self._hard_to_park, other.busy, not other.is_leaving, -share(other)
+            return (
+                other in self._hard_to_park,
+                other.busy,
+                not other.is_giving_up_slot,
+                -share(other),
+            )
 
         def idle_first(other: Occupant) -> tuple[object, ...]:
             if other.busy:  # The newest call has the least work to lose.
@@ -166,7 +183,7 @@ class Admission:
         eligible = [
             other
             for other in candidates
-            if share(other) >= shares[user_id] + other.busy or other.is_leaving
+            if share(other) >= shares[user_id] + other.busy or other.is_giving_up_slot
         ]
         return min(eligible, key=idle_first, default=None)
 
@@ -185,4 +202,4 @@ class Admission:
 
 
 def _is_slow(parking: Occupant, slow_at: float, now: float) -> bool:
-    return now >= slow_at and not parking.is_emptied
+    return now >= slow_at and not parking.is_about_to_free_slot

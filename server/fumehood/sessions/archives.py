@@ -28,7 +28,7 @@ class Archives:
 
     async def save(self, session_id: str, sandbox: Sandbox, limits: Limits) -> Archive:
         """Raises `Fault` if the sandbox cannot make the archive, or else `StorageError`."""
-        honest = 2 * limits.bytes_of("disk") + (64 << 20)
+        largest_plausible = 2 * limits.bytes_of("disk") + (64 << 20)
         # A session that passes the quota by itself would expire as soon as it was parked.
         room = self._quota - await self._executions.bytes_of(session_id)
         chunks: asyncio.Queue[bytes] = asyncio.Queue(1)
@@ -37,7 +37,7 @@ class Archives:
         async def sink(chunk: bytes) -> None:
             nonlocal size
             size += len(chunk)
-            if size > honest:
+            if size > largest_plausible:
                 raise Fault("archive", "its archive was far larger than its disk")
             if size > room:
                 raise StorageError(
@@ -81,11 +81,15 @@ class Archives:
         return True
 
     async def size(self, session_id: str) -> int | None:
-        """The archive's bytes, or None if the session has none."""
-        return await self._blobs.size(_key(session_id))
+        return await archive_size(self._blobs, session_id)
 
     async def delete(self, session_id: str) -> None:
         await self._blobs.delete(_key(session_id))
+
+
+async def archive_size(blobs: BlobStore, session_id: str) -> int | None:
+    """The bytes of a session's archive, or None if it has none."""
+    return await blobs.size(_key(session_id))
 
 
 def _key(session_id: str) -> str:

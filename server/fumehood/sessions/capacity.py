@@ -23,7 +23,10 @@ class Slot:
 
 
 class Capacity(Generic[Holder]):
-    """Spares count only against other spares, since they give way to any session."""
+    """Which sessions and spares have room for a sandbox, and whether another would fit.
+
+    Spares count only against other spares, since they give way to any session.
+    """
 
     def __init__(self, config: ServerConfig) -> None:
         self._limits = config.limits

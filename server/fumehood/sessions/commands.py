@@ -18,6 +18,8 @@ _LEAST_PATIENCE_SECONDS = 300
 
 
 class Commands:
+    """The programs that callers run in one session, beside its cells."""
+
     def __init__(self, session: SessionLifecycle, budget: OutputBudget, recorder: Recorder) -> None:
         self._session = session
         self._budget = budget

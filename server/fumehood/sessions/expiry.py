@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 
 from fumehood_sandbox import Fault, parse_size
 
@@ -22,17 +22,25 @@ logger = logging.getLogger("fumehood")
 
 
 class Expiry:
+    """Picks the sessions to `expire`. Those that are `exempt` neither count nor give way."""
+
     def __init__(
-        self, sessions: SessionStore, expire: Expire, parked_seconds: float, parked_quota: str
+        self,
+        sessions: SessionStore,
+        expire: Expire,
+        exempt: Callable[[], Collection[str]],
+        parked_seconds: float,
+        parked_quota: str,
     ) -> None:
         self._sessions = sessions
         self._expire = expire
+        self._exempt = exempt
         self._seconds = parked_seconds
         self._quota = parked_quota
 
     async def by_age(self) -> None:
         reason = f"it was parked for more than {self._seconds / 86400:g} days"
-        async for page in self._sessions.idle_since_before(time.time() - self._seconds):
+        async for page in self._sessions.expiry_started_before(time.time() - self._seconds):
             for record in page:
                 await self._expire(record, reason)
 
@@ -40,13 +48,13 @@ class Expiry:
         if await self._is_over_quota():
             await self.by_age()  # The room that this frees may be enough.
         while await self._is_over_quota():
-            record = await self._sessions.next_to_give_way()
+            record = await self._sessions.next_to_give_way(self._exempt())
             reason = f"newer parked sessions filled the quota of {self._quota}"
             if not (record and await self._expire(record, reason)):
                 return
 
     async def _is_over_quota(self) -> bool:
-        return await self._sessions.parked_bytes() > parse_size(self._quota)
+        return await self._sessions.parked_bytes(self._exempt()) > parse_size(self._quota)
 
 
 class Sweeper:

@@ -1,7 +1,7 @@
 """Puts one session together from its record, and hands each of its parts what that part uses."""
 
 import functools
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from fumehood_sandbox import Limits, Sandbox, parse_size
@@ -84,7 +84,7 @@ class SessionFactory:
         self,
         record: SessionRecord,
         close: Callable[[], Awaitable[None]],
-        on_dormant: Callable[[], None],
+        on_task: Callable[[bool], None],
         *,
         is_new: bool,
     ) -> SessionParts:
@@ -104,7 +104,7 @@ class SessionFactory:
             archives=self._archives,
             tasks=tasks,
             on_connected=functools.partial(self._serve_network, record, results),
-            on_dormant=on_dormant,
+            on_task=on_task,
         )
         queue = ExecutionQueue(
             lifecycle,
@@ -132,13 +132,6 @@ class SessionFactory:
 
     def describe_parked(self, record: SessionRecord) -> SessionInfo:
         return describe_parked(record, self._limits_of(record), self._launcher.backend)
-
-    def with_slots(self) -> Collection[Occupant]:
-        return self._capacity.sessions
-
-    async def measure_archive(self, record: SessionRecord) -> None:
-        record.archive_bytes = await self._archives.size(record.id) or 0
-        await self._storage.sessions.save(record)
 
     def _limits_of(self, record: SessionRecord) -> Limits:
         return self._capacity.limits_for(record.user_id, record.limits)

@@ -34,6 +34,10 @@ class History:
         """The execution that is running, or is about to."""
         return next(iter(self._queue.open), None)
 
+    def is_open(self, id: str) -> bool:
+        """Whether an execution is queued or running, so that finding it reads nothing."""
+        return id in self._queue.open
+
     async def get(self, id: str) -> Execution:
         self._lifecycle.check_open()
         if id.isascii() and (found := await self._queue.find(id)):

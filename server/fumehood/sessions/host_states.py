@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Collection
 
+from ..errors import StorageError
 from .mailbox import Mailbox
 from .record_writer import RecordWriter
 
@@ -25,6 +26,10 @@ class HostStates:
             record = self._writer.record
             changed = sorted(set(record.host_states).difference(remove).union(add))
             record.host_states = [state for state in record.host_states if state in changed]
-            await self._writer.save(dataclasses.replace(record, host_states=changed))
+            try:
+                await self._writer.save(dataclasses.replace(record, host_states=changed))
+            except StorageError:
+                await self._writer.save_or_retry()
+                raise
 
         await self._mailbox.post(step)

@@ -12,6 +12,8 @@ logger = logging.getLogger("fumehood")
 
 
 class Launcher:
+    """Joins a backend to the pack that its sandboxes are started with."""
+
     def __init__(
         self,
         backend: Backend,
@@ -46,7 +48,11 @@ class Launcher:
     async def destroy(self, sandbox: Sandbox | str) -> None:
         """Destroy a sandbox, or the one with an id. If that fails, it is left as an orphan."""
         try:
-            await (self.backend.destroy(sandbox) if isinstance(sandbox, str) else sandbox.destroy())
+            if isinstance(sandbox, Sandbox):
+                await sandbox.destroy()
+            # A stored id is another server's if the state folder is a copy of that server's.
+            elif sandbox in await self.backend.list():
+                await self.backend.destroy(sandbox)
         except Fault as fault:
             logger.warning("A sandbox could not be removed yet: %s", fault)
 
@@ -56,7 +62,8 @@ class Launcher:
         """Destroy the sandboxes that are neither `in_use` nor started here and still connected."""
         # In this order, so that a sandbox that is starting or changing hands is in one of the two.
         found = set(await self.backend.list()) - self._started
-        await asyncio.gather(*map(self.destroy, found.difference(await in_use() if in_use else ())))
+        found.difference_update(await in_use() if in_use else ())
+        await asyncio.gather(*map(self.backend.destroy, found))
 
     @property
     def _timing(self) -> dict[str, float]:

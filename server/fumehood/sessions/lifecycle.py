@@ -12,6 +12,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Literal
 
 from fumehood_sandbox import VERSION, Cell, Fault, Limits, Sandbox
 from fumehood_skills import FumehoodError
@@ -25,13 +26,15 @@ from .admission import Admission
 from .archives import Archives
 from .capacity import Slot
 from .launcher import Launcher
-from .mailbox import Mailbox, unless
+from .mailbox import Mailbox, unless_set
 from .pool import Pool
 from .record_writer import RecordWriter
 from .states import TRANSITIONS, State
 
 _FIRST_RETRY_SECONDS = 0.05
 _LONGEST_RETRY_SECONDS = 2.0
+_SAVE_AT_STOP_SECONDS = 60
+"""For a sandbox that can be left running instead."""
 _WITH_SANDBOX = (State.LIVE, State.SAVING, State.DISCONNECTED)
 
 logger = logging.getLogger("fumehood")
@@ -43,7 +46,7 @@ class _Parking:
 
     sandbox_id: str | None
     cause: LossCause
-    yields_to_calls: bool
+    a_call_cancels_it: bool
     called_off: asyncio.Event = field(default_factory=asyncio.Event)
     done: asyncio.Future[None] = field(init=False)
 
@@ -60,7 +63,10 @@ class _Outage:
 
 
 class SessionLifecycle:
-    """`on_connected` gets each new channel, and `on_dormant` is called when the task ends."""
+    """One session's state and sandbox, and the steps that change them.
+
+    `on_connected` gets each new channel. `on_task` is told when the session's task begins or ends.
+    """
 
     def __init__(
         self,
@@ -73,7 +79,7 @@ class SessionLifecycle:
         archives: Archives,
         tasks: BackgroundTasks,
         on_connected: Callable[[Sandbox], None],
-        on_dormant: Callable[[], None],
+        on_task: Callable[[bool], None],
     ) -> None:
         self.state = State.PARKED
         self.sandbox: Sandbox | None = None
@@ -82,7 +88,7 @@ class SessionLifecycle:
         self.last_loss: Loss | None = None
         """What was lost with the latest sandbox that ended, whether or not a caller was told."""
         self.activity = Activity(writer.record.used_at, self._on_idle)
-        self.mailbox = Mailbox(tasks, self._needs_its_task, on_dormant)
+        self.mailbox = Mailbox(tasks, self._needs_its_task, on_task)
         self._writer = writer
         self._next_limits = limits
         self._launcher = launcher
@@ -93,6 +99,8 @@ class SessionLifecycle:
         self._on_connected = on_connected
         self._parking: _Parking | None = None
         self._outage: _Outage | None = None
+        self._waking: asyncio.Future[None] | None = None
+        self._refused = asyncio.Event()
 
     @property
     def record(self) -> SessionRecord:
@@ -115,15 +123,15 @@ class SessionLifecycle:
 
     @property
     def can_park(self) -> bool:
-        return self.state not in (State.STARTING, State.DISCONNECTED)
+        return self.state not in (State.STARTING, State.DISCONNECTED) or self.refusal is not None
 
     @property
-    def is_emptied(self) -> bool:
+    def is_about_to_free_slot(self) -> bool:
         return self.state in (State.PARKED, State.CLOSED)
 
     @property
-    def is_leaving(self) -> bool:
-        return self.is_emptied or self._wanted_parking() is not None
+    def is_giving_up_slot(self) -> bool:
+        return bool(self.is_about_to_free_slot or self.refusal or self._wanted_parking())
 
     def park(self, cause: LossCause) -> asyncio.Future[None]:
         """Archive the files and free the sandbox. If archiving fails, the sandbox stays.
@@ -132,15 +140,17 @@ class SessionLifecycle:
         """
         parking = self._wanted_parking()
         if parking is None:
-            parking = self._parking = _Parking(self.record.sandbox_id, cause, yields_to_calls=True)
+            parking = self._parking = _Parking(
+                self.record.sandbox_id, cause, a_call_cancels_it=True
+            )
             parking.done = self.mailbox.post(functools.partial(self._park_if_wanted, parking))
-        parking.yields_to_calls &= cause is LossCause.IDLE
+        parking.a_call_cancels_it &= cause is LossCause.IDLE
         return parking.done
 
     def stop_waiting(self, *, call_off: bool) -> None:
         if parking := self._wanted_parking():
-            parking.yields_to_calls = parking.cause is not LossCause.FAIR_SHARE
-            if call_off or (self.busy and parking.yields_to_calls):
+            parking.a_call_cancels_it = parking.cause is not LossCause.FAIR_SHARE
+            if call_off or (self.busy and parking.a_call_cancels_it):
                 parking.called_off.set()
 
     # What calls need.
@@ -152,9 +162,11 @@ class SessionLifecycle:
 
     def wake(self) -> asyncio.Future[None]:
         """Start a sandbox if there is none. The session is then live or disconnected."""
-        if self._parking and self._parking.yields_to_calls:
+        if self._parking and self._parking.a_call_cancels_it:
             self._parking.called_off.set()
-        return self.mailbox.post(self._wake)
+        if self._waking is None or self._waking.done():  # Callers share one try, and its failure.
+            self._waking = self.mailbox.post(self._wake)
+        return asyncio.shield(self._waking)
 
     async def settle(self) -> None:
         """Wait for the changes under way, and for a grace period for a broken connection."""
@@ -190,8 +202,6 @@ class SessionLifecycle:
     def close(self, refusal: FumehoodError) -> asyncio.Future[None]:
         """Destroy the sandbox, and delete all that the session stored."""
         self._refuse(refusal)
-        if self._parking:
-            self._parking.called_off.set()
         return self.mailbox.post(self._close)
 
     # The steps.
@@ -202,13 +212,16 @@ class SessionLifecycle:
             return
         self._move_to(State.STARTING)
         try:
-            await self._admission.acquire(self, self._slot())
+            if not self._admission.try_acquire(self, self._slot()):
+                await unless_set(self._refused, self._admission.acquire(self, self._slot()))
             self.check_open()
             with faults_as_errors():
                 sandbox = await self._start_sandbox()
         except BaseException:
             self._move_to(State.PARKED)
             self._free_slot()
+            self.record.used_at = self.used_at  # A session that is asked for does not expire.
+            await self._writer.save_or_retry()
             raise
         self._go_live(sandbox)
 
@@ -225,6 +238,8 @@ class SessionLifecycle:
             )
             is_new = not self._writer.is_stored
             restored = not is_new and await self._archives.restore(record.id, sandbox, limits)
+            if is_new:
+                self.check_open()  # Its creator will not get its id, so it must not be stored.
             if record.archive_bytes and not restored:
                 missing = Loss(cause=LossCause.ARCHIVE_MISSING, files="lost")
                 started.loss, started.archive_bytes = losses.combine(record.loss, missing), 0
@@ -239,7 +254,7 @@ class SessionLifecycle:
             await self._check_channel()
             same = self.state is State.LIVE and self.record.sandbox_id == parking.sandbox_id
             allowed = parking.cause is LossCause.FAIR_SHARE or not self.busy
-            if same and allowed and not parking.called_off.is_set():
+            if same and allowed and not (self.refusal or parking.called_off.is_set()):
                 await self._park(parking.cause, parking.called_off)
         finally:
             if self._parking is parking:
@@ -253,7 +268,7 @@ class SessionLifecycle:
         archive = None
         try:
             saving = self._archives.save(self.record.id, sandbox, self.limits)
-            archive = await unless(called_off, saving)
+            archive = await unless_set(called_off, saving)
         except (Fault, StorageError) as error:
             logger.warning("The session %s keeps its sandbox. %r", self.record.id, str(error))
             with faults_as_errors():
@@ -288,7 +303,7 @@ class SessionLifecycle:
             return
         loop = asyncio.get_running_loop()
         try:
-            sandbox = await unless(outage.over, self._launcher.attach(id, outage.cell))
+            sandbox = await unless_set(outage.over, self._launcher.attach(id, outage.cell))
         except Fault as fault:
             if fault.code == "sandbox-lost" or loop.time() > outage.give_up_at:
                 await self._lose(outage.cause, str(fault).rstrip("."))
@@ -307,12 +322,10 @@ class SessionLifecycle:
         sandbox = self.sandbox or self.record.sandbox_id
         assert sandbox
         logger.warning("The sandbox of the session %s was lost: %r", self.record.id, reason)
-        has_archive = self.record.archive_bytes > 0
         with contextlib.suppress(StorageError):  # A killed server may not have noted its archive.
-            has_archive = await self._archives.size(self.record.id) is not None
-        await self._go_parked(
-            Loss(cause=cause, files="older" if has_archive else "lost", detail=reason)
-        )
+            self.record.archive_bytes = await self._archives.size(self.record.id) or 0
+        files: Literal["older", "lost"] = "older" if self.record.archive_bytes else "lost"
+        await self._go_parked(Loss(cause=cause, files=files, detail=reason))
         self._tasks.spawn(self._launcher.destroy(sandbox))
         self._free_slot()
 
@@ -320,13 +333,13 @@ class SessionLifecycle:
         await self._check_channel()
         can_stay = durable and self._launcher.backend.capabilities.can_attach
         if self.sandbox and durable:
-            with contextlib.suppress(Fault, FumehoodError):
-                if keep_running and can_stay:
-                    # A copy of the files, in case no server comes before the lease runs out.
-                    copy = await self._archives.save(self.record.id, self.sandbox, self.limits)
-                    self.record.archive_bytes = copy.size
-                else:
-                    await self._park(LossCause.SERVER_STOPPED, asyncio.Event())
+            try:
+                async with asyncio.timeout(_SAVE_AT_STOP_SECONDS if can_stay else None):
+                    await self._save_at_stop(self.sandbox, stays=keep_running and can_stay)
+            except (Fault, FumehoodError, TimeoutError) as error:
+                logger.warning(
+                    "The files of the session %s were not saved. %r", self.record.id, error
+                )
             await self._check_channel()
         if self.sandbox and durable and not can_stay:
             await self._lose(
@@ -339,6 +352,13 @@ class SessionLifecycle:
             await self._writer.catch_up_or_log()
         if self.state is not State.CLOSED:
             await self._end(State.RELEASED, destroy=not can_stay)
+
+    async def _save_at_stop(self, sandbox: Sandbox, *, stays: bool) -> None:
+        if stays:  # A copy of the files, in case no server comes before the lease runs out.
+            copy = await self._archives.save(self.record.id, sandbox, self.limits)
+            self.record.archive_bytes = copy.size
+        else:
+            await self._park(LossCause.SERVER_STOPPED, asyncio.Event())
 
     async def _close(self) -> None:
         if self.state not in (State.CLOSED, State.RELEASED):
@@ -372,7 +392,7 @@ class SessionLifecycle:
         record, self.last_loss = self.record, loss
         record.loss = losses.combine(record.loss, loss)
         record.sandbox_id, record.sandbox_limits, record.tool_states = None, None, []
-        record.used_at, record.idle_since = self.used_at, time.time()
+        record.used_at, record.expiry_starts_at = self.used_at, time.time()
         await self._writer.save_or_retry()
 
     def _disconnect(self, cell: Cell | None, cause: LossCause) -> None:
@@ -400,7 +420,11 @@ class SessionLifecycle:
         self._outage = None
 
     def _refuse(self, refusal: FumehoodError) -> None:
+        """Refuse further calls, and cut short the slow steps that are no longer of use."""
         self.refusal = self.refusal or refusal
+        self._refused.set()
+        if self._parking:
+            self._parking.called_off.set()
         if self._outage:
             self._outage.over.set()
 

@@ -19,15 +19,19 @@ logger = logging.getLogger("fumehood")
 class Mailbox:
     """The task begins with the first step, and ends when there is none and `keep_running` is false.
 
-    So a parked session costs no task, and nothing of it need stay in memory.
+    So a parked session costs no task, and nothing of it need stay in memory. `on_task` gets True
+    when the task begins, and False when it ends.
     """
 
     def __init__(
-        self, tasks: BackgroundTasks, keep_running: Callable[[], bool], on_exit: Callable[[], None]
+        self,
+        tasks: BackgroundTasks,
+        keep_running: Callable[[], bool],
+        on_task: Callable[[bool], None],
     ) -> None:
         self._tasks = tasks
         self._keep_running = keep_running
-        self._on_exit = on_exit
+        self._on_task = on_task
         self._steps: deque[tuple[Step[Any], asyncio.Future[Any]]] = deque()
         self._posted = asyncio.Event()
         self.is_running = False
@@ -39,6 +43,7 @@ class Mailbox:
         self._posted.set()
         if not self.is_running:
             self.is_running = True
+            self._on_task(True)
             self._tasks.spawn(self._run(), for_caller=False)
         return outcome
 
@@ -52,7 +57,7 @@ class Mailbox:
                     await self._posted.wait()
         finally:
             self.is_running = False
-            self._on_exit()
+            self._on_task(False)
 
 
 async def _take(step: Step[T], outcome: asyncio.Future[T]) -> None:
@@ -69,7 +74,7 @@ async def _take(step: Step[T], outcome: asyncio.Future[T]) -> None:
             outcome.set_result(value)
 
 
-async def unless(called_off: asyncio.Event, work: Coroutine[Any, Any, T]) -> T | None:
+async def unless_set(called_off: asyncio.Event, work: Coroutine[Any, Any, T]) -> T | None:
     """Do the slow part of a step. If `called_off` is set first, cancel it and return None."""
     working, watching = asyncio.create_task(work), asyncio.create_task(called_off.wait())
     try:

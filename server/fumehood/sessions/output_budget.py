@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from fumehood_sandbox import Reserve
 
 MIB = 1 << 20
-FREE_BYTES = 64 * 1024
+FREE_BYTES = 256 * 1024
 """Ordinary commands print less, and so never wait."""
 SESSION_BYTES = 32 * MIB
 SERVER_BYTES = 128 * MIB
@@ -21,6 +21,8 @@ MOST_OVER_BUDGET = 4
 
 
 class OutputBudget:
+    """Counts the bytes of output that all of a server's commands hold."""
+
     def __init__(self) -> None:
         self._by_session: Counter[str] = Counter()
         self._total = 0

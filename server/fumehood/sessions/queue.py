@@ -20,7 +20,7 @@ from .cell_calls import CellCalls, refuse_if_revoked
 from .execution import ExecutionProgress
 from .lifecycle import SessionLifecycle
 from .record_writer import RecordWriter
-from .sandbox_access import using, watching
+from .sandbox_access import explaining_faults, using
 from .states import State
 
 MAX_QUEUED = 64
@@ -31,7 +31,10 @@ logger = logging.getLogger("fumehood")
 
 
 class ExecutionQueue:
-    """`complete` adds what the host knows to the result from the sandbox with the given id."""
+    """One session's open executions. Each has a task, which waits until it is first in line.
+
+    `complete` adds what the host knows to the result from the sandbox with the given id.
+    """
 
     def __init__(
         self,
@@ -190,7 +193,7 @@ class ExecutionQueue:
         outcome: Outcome
         with self._lifecycle.activity.call():
             try:
-                async with watching(self._lifecycle, sandbox_id, writes=True):
+                async with explaining_faults(self._lifecycle, sandbox_id, writes=True):
                     outcome = await _result_of(execution, cell) or _never_began()
             except FumehoodError as error:
                 outcome = error

@@ -2,19 +2,22 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import secrets
 import time
 import weakref
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import AsyncIterator, Callable, Iterator
 
 from fumehood_sandbox import Limits
 
+from ..config import ServerConfig
 from ..errors import ServerStoppedError, SessionEndedError, SessionNotFoundError, faults_as_errors
 from ..models import SessionInfo
 from ..models.audit import STARTED
 from ..observability import Recorder, current_origin
 from ..storage import SessionRecord, Storage
+from .archives import archive_size
 from .description import status_of
 from .factory import SessionFactory, SessionParts
 from .sandbox_access import using
@@ -37,13 +40,19 @@ class SessionRegistry:
         factory: SessionFactory,
         storage: Storage,
         recorder: Recorder,
-        limits: Limits,
+        config: ServerConfig,
         on_parked: Callable[[], None],
     ) -> None:
         self._factory = factory
         self._storage = storage
         self._recorder = recorder
-        self._limits = limits.lowered(None)
+        self._limits = config.limits.lowered(None)
+        self._recently_lost: deque[tuple[str, float]] = deque(
+            maxlen=min(config.max_sessions, 10_000)
+        )
+        """Each id with the time at which the session would have been parked for being idle."""
+        self._changing: set[SessionParts] = set()
+        """The sessions whose task is running."""
         self._on_parked = on_parked
         self._in_memory: weakref.WeakValueDictionary[str, SessionParts]
         self._in_memory = weakref.WeakValueDictionary()
@@ -106,14 +115,12 @@ class SessionRegistry:
             ]
 
     @property
-    def any_live(self) -> bool:
-        return bool(self._factory.with_slots())
+    def has_sandboxes(self) -> bool:
+        return any(parts.lifecycle.record.sandbox_id for parts in self._changing)
 
     async def count_by_status(self) -> Counter[str]:
         total = await self._storage.sessions.count()
-        counts = Counter[str](
-            "busy" if each.busy else "idle" for each in self._factory.with_slots()
-        )
+        counts = Counter[str](status_of(parts.lifecycle) for parts in self._changing)
         counts["parked"] = max(total - counts["idle"] - counts["busy"], 0)
         return counts
 
@@ -121,7 +128,12 @@ class SessionRegistry:
         """Attach to the sandboxes that an earlier server left, and settle its unfinished cells."""
         async for page in self._storage.sessions.unmeasured():
             for record in page:
-                await self._factory.measure_archive(record)
+                await self._storage.sessions.save(
+                    dataclasses.replace(
+                        record,
+                        archive_bytes=await archive_size(self._storage.blobs, record.id) or 0,
+                    )
+                )
         few = asyncio.Semaphore(_TAKEN_OVER_AT_ONCE)
 
         async def take_over(parts: SessionParts) -> None:
@@ -137,6 +149,19 @@ class SessionRegistry:
         for error in await asyncio.gather(*map(take_over, sessions), return_exceptions=True):
             if error:
                 raise error
+
+    def exempt_from_quota(self) -> set[str]:
+        """The sessions that storage takes for parked, though they must cost none their place.
+
+        They are waking or being deleted, or a fault has taken their sandbox while they were in use.
+        """
+        in_transit = [
+            parts
+            for parts in self._changing | self._behind
+            if parts.is_closed or parts.lifecycle.state is State.STARTING
+        ]
+        lost = [id for id, until in self._recently_lost if until > time.time()]
+        return {*lost, *(parts.session.id for parts in in_transit)}
 
     async def expire(self, record: SessionRecord, why: str) -> bool:
         """End a parked session, unless it has been used since `record` was read."""
@@ -176,7 +201,9 @@ class SessionRegistry:
                 await asyncio.shield(ending)
 
         # Through these two, whoever holds any part of a session holds all of it.
-        parts = self._factory.make(record, close, lambda: self._on_dormant(parts), is_new=is_new)
+        parts = self._factory.make(
+            record, close, lambda running: self._on_task(parts, running), is_new=is_new
+        )
         self._in_memory[record.id] = parts
         return parts
 
@@ -190,11 +217,19 @@ class SessionRegistry:
         finally:
             del self._held_for_readers[reader]
 
-    def _on_dormant(self, parts: SessionParts) -> None:
+    def _on_task(self, parts: SessionParts, is_running: bool) -> None:
+        if is_running:
+            self._changing.add(parts)
+            return
+        self._changing.discard(parts)
         for held in self._held_for_readers.values():
             held.append(parts)
         (self._behind.add if parts.writer.is_behind else self._behind.discard)(parts)
-        if parts.lifecycle.state is State.PARKED:
+        if (lifecycle := parts.lifecycle).state is State.PARKED:
+            lost = parts.session.id, lifecycle.used_at + lifecycle.limits.idle_seconds
+            by_fault = lifecycle.last_loss and lifecycle.last_loss.files != "kept"
+            if by_fault and lost not in self._recently_lost:
+                self._recently_lost.append(lost)
             self._on_parked()
 
     def _end(

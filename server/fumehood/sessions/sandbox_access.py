@@ -19,12 +19,12 @@ async def using(session: SessionLifecycle, *, writes: bool = True) -> AsyncItera
     """Use the session's sandbox, which is started if there is none."""
     with session.activity.call():
         sandbox = await _live_sandbox(session)
-        async with watching(session, sandbox.id, writes=writes):
+        async with explaining_faults(session, sandbox.id, writes=writes):
             yield sandbox
 
 
 @contextlib.asynccontextmanager
-async def watching(
+async def explaining_faults(
     session: SessionLifecycle, sandbox_id: str, *, writes: bool
 ) -> AsyncIterator[None]:
     """Turn the faults of a call that is under way into errors that say what became of it."""

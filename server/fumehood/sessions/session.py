@@ -89,7 +89,7 @@ class Session:
     ) -> ExecutionResult:
         """Run a cell, after those before it. Cancelling the call interrupts it."""
         started = await self.start(code, language, timeout_seconds, idempotency_key=idempotency_key)
-        return await _own(started, idempotency_key)
+        return await _result_or_cancel(started, idempotency_key)
 
     async def start(
         self,
@@ -123,7 +123,7 @@ class Session:
         """Call a tool with JSON arguments. Its return value, as JSON, is the result's `data`."""
         request = checked.tool_call(self._tools.get(name), arguments)
         started = await self._submit(request, timeout_seconds, idempotency_key)
-        return await _own(started, idempotency_key)
+        return await _result_or_cancel(started, idempotency_key)
 
     async def get_execution(self, id: str) -> Execution:
         """Find an execution, whether it is running or in the history."""
@@ -243,7 +243,7 @@ class Session:
         return Execution(progress, self._queue.cancel)
 
 
-async def _own(execution: Execution, key: str | None) -> ExecutionResult:
+async def _result_or_cancel(execution: Execution, key: str | None) -> ExecutionResult:
     """Wait for an execution that nobody else can ask for, unless it has a key."""
     try:
         return await execution

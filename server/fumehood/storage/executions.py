@@ -16,6 +16,7 @@ HISTORY_BYTES = 64 * 1024 * 1024
 
 _ROW_BYTES = 200
 """What an execution counts for besides its request and outcome."""
+_ALL_ROWS = 2**53
 _PAGE_BYTES = 128 * 1024
 _PAGE_ROWS = 25
 _DELETED_BYTES = 1024 * 1024
@@ -23,8 +24,9 @@ _DELETED_ROWS = 200
 _OF_SESSION = "FROM executions WHERE session_id = :session"
 _UNFINISHED = "session_id = :session_id AND id = :id AND finished_at IS NULL"
 _COUNT_OUTCOME = (
-    "UPDATE sessions SET used_at = :used_at, idle_since = :idle_since, tool_states = :tool_states,"
-    " loss = :loss, history_bytes = history_bytes + coalesce((SELECT size + :added FROM executions"
+    "UPDATE sessions SET used_at = :used_at, expiry_starts_at = :expiry_starts_at,"
+    " tool_states = :tool_states, loss = :loss,"
+    " history_bytes = history_bytes + coalesce((SELECT size + :added FROM executions"
     f" WHERE {_UNFINISHED}), 0) WHERE id = :session_id RETURNING history_bytes"
 )
 _STORE_OUTCOME = (
@@ -94,7 +96,7 @@ class ExecutionStore:
         newest = f"SELECT number {_OF_SESSION} ORDER BY number DESC LIMIT :last"
         values = {
             "session": session_id,
-            "last": HISTORY_BYTES if last is None else min(last, 2**53),
+            "last": _ALL_ROWS if last is None else min(last, _ALL_ROWS),
         }
         [span] = await self._database.scan(
             Statement(

@@ -20,5 +20,5 @@ def storage_error(folder: Path, cause: Exception) -> StorageError:
     reason = getattr(cause, "strerror", None) or cause
     return StorageError(
         f"The server cannot use its state folder {folder} ({reason}). Nothing that was stored "
-        "has changed. The operator should check its free space and permissions."
+        "is harmed. The operator should check its free space and permissions."
     )

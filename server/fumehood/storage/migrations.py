@@ -64,13 +64,13 @@ STEPS = (
     ALTER TABLE sessions ADD COLUMN sandbox_limits TEXT;
     ALTER TABLE sessions ADD COLUMN archive_bytes INTEGER;
     ALTER TABLE sessions ADD COLUMN history_bytes INTEGER NOT NULL DEFAULT 0;
-    ALTER TABLE sessions ADD COLUMN idle_since REAL NOT NULL DEFAULT 0;
+    ALTER TABLE sessions ADD COLUMN expiry_starts_at REAL NOT NULL DEFAULT 0;
     CREATE INDEX sessions_in_order ON sessions (created_at, id);
     CREATE INDEX sessions_by_user ON sessions (user_id, created_at, id);
     CREATE INDEX executions_in_order ON executions (session_id, number);
     UPDATE sessions SET
         sandbox_limits = CASE WHEN sandbox_id IS NOT NULL THEN limits END,
-        idle_since = used_at + coalesce(json_extract(limits, '$.idle_seconds'), 1800),
+        expiry_starts_at = used_at + coalesce(json_extract(limits, '$.idle_seconds'), 1800),
         history_bytes = (
             SELECT coalesce(sum(size), 0) FROM executions
             WHERE session_id = sessions.id AND finished_at IS NOT NULL

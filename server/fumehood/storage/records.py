@@ -58,7 +58,7 @@ class SessionRecord:
     loss: Loss | None = None
     """Kept until a result has told the caller of it."""
     archive_bytes: int = 0
-    idle_since: float = 0
+    expiry_starts_at: float = 0
     """When the time to its expiry begins to run, if it has no sandbox."""
 
     @property

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Collection
 from typing import Any
 
 from fumehood_sandbox import Limits
@@ -15,7 +15,7 @@ LEAST_PARKED_BYTES = 1 << 20
 
 _PAGE_ROWS = 25
 _CHANGING = (
-    *("used_at", "idle_since", "sandbox_id", "sandbox_limits", "pack_digest"),
+    *("used_at", "expiry_starts_at", "sandbox_id", "sandbox_limits", "pack_digest"),
     *("tool_states", "host_states", "loss", "archive_bytes"),
 )
 _ALL = ("id", "user_id", "limits", "created_at", *_CHANGING)
@@ -31,7 +31,9 @@ def changed_by_cells(record: SessionRecord) -> Row:
     """The columns that an execution's outcome can change, with their values."""
     return {
         "used_at": record.used_at,
-        "idle_since": max(record.idle_since, record.used_at + record.limits.idle_seconds),
+        "expiry_starts_at": max(
+            record.expiry_starts_at, record.used_at + record.limits.idle_seconds
+        ),
         "tool_states": json.dumps(record.tool_states),
         "loss": record.loss and record.loss.model_dump_json(),
     }
@@ -74,25 +76,27 @@ class SessionStore:
         """The sessions from schema 2, which did not store the size of an archive."""
         return self._pages("archive_bytes IS NULL")
 
-    def idle_since_before(self, moment: float) -> AsyncGenerator[list[SessionRecord]]:
-        return self._pages("sandbox_id IS NULL AND idle_since < :moment", moment=moment)
+    def expiry_started_before(self, moment: float) -> AsyncGenerator[list[SessionRecord]]:
+        return self._pages("sandbox_id IS NULL AND expiry_starts_at < :moment", moment=moment)
 
     async def count(self) -> int:
         [row] = await self._database.scan(Statement("SELECT count(*) AS count FROM sessions"))
         return int(row["count"])
 
-    async def parked_bytes(self) -> int:
+    async def parked_bytes(self, leave_out: Collection[str] = ()) -> int:
         """What the parked sessions count for: each its archive and its history."""
-        query = f"SELECT {_PARKED_BYTES} AS bytes FROM sessions WHERE sandbox_id IS NULL"
-        [row] = await self._database.scan(Statement(query))
+        parked, ids = _parked_but_for(leave_out)
+        [row] = await self._database.scan(
+            Statement(f"SELECT {_PARKED_BYTES} AS bytes {parked}", ids)
+        )
         return int(row["bytes"] or 0)
 
-    async def next_to_give_way(self) -> SessionRecord | None:
+    async def next_to_give_way(self, leave_out: Collection[str] = ()) -> SessionRecord | None:
         """The longest unused parked session of the user whose parked sessions count for most."""
-        parked, user = "FROM sessions WHERE sandbox_id IS NULL", "coalesce(user_id, '')"
+        (parked, ids), user = _parked_but_for(leave_out), "coalesce(user_id, '')"
         heaviest = f"SELECT {user} {parked} GROUP BY 1 ORDER BY {_PARKED_BYTES} DESC, min(used_at)"
         query = f"SELECT * {parked} AND {user} = ({heaviest} LIMIT 1) ORDER BY used_at LIMIT 1"
-        return next(map(_record, await self._database.scan(Statement(query))), None)
+        return next(map(_record, await self._database.scan(Statement(query, ids))), None)
 
     async def _pages(self, condition: str, **values: Any) -> AsyncGenerator[list[SessionRecord]]:
         query = (
@@ -105,6 +109,12 @@ class SessionStore:
             if len(rows) < _PAGE_ROWS:
                 return
             after = {name: rows[-1][name] for name in after}
+
+
+def _parked_but_for(ids: Collection[str]) -> tuple[str, Row]:
+    values = {f"id{number}": id for number, id in enumerate(["", *ids])}
+    listed = ", ".join(f":{name}" for name in values)
+    return f"FROM sessions WHERE sandbox_id IS NULL AND id NOT IN ({listed})", values
 
 
 def _values(record: SessionRecord) -> Row:

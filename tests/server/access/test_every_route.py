@@ -8,6 +8,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from fumehood.api.app import create_app
+from fumehood.api.rest.inputs import new_router
 
 from ..api.serving import problem
 from .team import MCP, bearer, issue, mcp_connection, new_session, revoke, rpc
@@ -137,3 +138,12 @@ async def test_anothers_mcp_connection_does_not_exist(served):
     connection = await mcp_connection(served, await issue(served, "ada"))
     headers = MCP | await issue(served, "bob") | connection
     assert (await rpc(served, headers, "tools/list")).status_code == 404
+
+
+async def test_a_route_that_names_no_action_answers_nothing(served):
+    app, router = create_app(served.server), new_router("/v1", "added")
+    router.get("/forgetful")(lambda: SECRET)
+    app.include_router(router)
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url=served.url) as http:
+        answer = await http.get("/v1/forgetful", headers=bearer(served.token))
+    assert SECRET not in problem(answer, 500, "internal-error")

@@ -25,6 +25,7 @@ class Engine:
         self.cells_run = Counter()
         self.can_attach = True
         self.refuses = False
+        self.on_cell = lambda sandbox, message: None
         self.flowing = asyncio.Event()
         """While it is clear, nothing gets through in either direction, and nothing is lost."""
         self.flowing.set()
@@ -173,6 +174,7 @@ class SimulatedSandbox:
         self._latest, self._result = message["execution"], None
         self.engine.cells_run[message["execution"]] += 1
         self._interrupted.clear()
+        self.engine.on_cell(self, message)
         result, words = {"status": "ok"}, iter(message["code"].split())
         for word in words:
             if word == "sleep":

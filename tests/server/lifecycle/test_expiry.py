@@ -1,15 +1,22 @@
 import asyncio
+import contextlib
 import gc
 import weakref
 
 import pytest
 
-from fumehood import Limits, SessionEndedError, SessionNotFoundError, StorageError
+from fumehood import (
+    BackendUnavailableError,
+    Limits,
+    SessionEndedError,
+    SessionNotFoundError,
+    StorageError,
+)
 from fumehood.sessions.expiry import SWEEP_SECONDS
 from fumehood.storage import AuditLog, SessionStore
 from fumehood.storage.sqlite import SqliteDatabase
 
-from .conftest import statuses
+from .conftest import sandbox_of, statuses
 from .virtual_time import in_virtual_time
 
 HOUR = 3600
@@ -43,7 +50,7 @@ async def test_a_session_is_kept_for_its_whole_time_after_a_long_pause(new_serve
 @pytest.mark.parametrize("error", [RuntimeError("once"), StorageError("once")], ids=repr)
 @pytest.mark.parametrize(
     ("store", "query"),
-    [(AuditLog, "expire"), (SessionStore, "idle_since_before"), (SessionStore, "parked_bytes")],
+    [(AuditLog, "expire"), (SessionStore, "expiry_started_before"), (SessionStore, "parked_bytes")],
 )
 @in_virtual_time
 async def test_a_sweep_that_fails_is_logged_and_runs_again(
@@ -127,3 +134,65 @@ async def test_an_archive_that_has_gone_missing_is_not_passed_off_as_empty(new_s
     async with new_server() as server:
         [notice] = (await (await server.get_session(session.id)).execute("x")).notices
         assert "archive is missing" in notice and "files and tool states are lost" in notice
+
+
+async def parked_with(server, user, mebibytes):
+    """A session with an archive of about that size, once another has made it give way."""
+    session = await server.create_session(user_id=user)
+    await session.write_file("data", bytes(mebibytes * 500_000))
+    return session
+
+
+@in_virtual_time
+async def test_a_session_that_is_waking_costs_no_other_its_place(new_server):
+    async with new_server(max_sessions=1, parked_quota="8MiB") as server:
+        sessions = [await parked_with(server, *each) for each in [("a", 2), ("a", 4), ("b", 3)]]
+        await sessions[1].read_file("data")
+        await asyncio.sleep(SWEEP_SECONDS + 1)
+        assert await server.list_sessions() == sessions
+
+
+@in_virtual_time
+async def test_losing_a_sandbox_does_not_put_its_session_past_the_quota(new_server, engine):
+    async with new_server(max_sessions=1, parked_quota="8MiB") as server:
+        sessions = [await parked_with(server, "ada", 5), await parked_with(server, "bob", 4)]
+        await sessions[0].execute("x")
+        (await sandbox_of(engine, sessions[0])).kill()
+        await asyncio.sleep(SWEEP_SECONDS + 1)
+        assert await server.list_sessions() == sessions
+        await asyncio.sleep(HOUR)  # By now it would have been parked anyway.
+        assert await server.list_sessions() == sessions[1:]
+
+
+@in_virtual_time
+async def test_a_session_that_is_asked_for_during_an_outage_does_not_expire(new_server, engine):
+    async with new_server(limits=Limits(idle_seconds=60), parked_seconds=HOUR) as server:
+        session = await parked_with(server, "ada", 1)
+        await asyncio.sleep(120)
+        engine.refuses = True
+        for _ in range(4):
+            await asyncio.sleep(HOUR / 2)
+            with pytest.raises(BackendUnavailableError):
+                await session.read_file("data")
+
+
+@in_virtual_time
+async def test_a_gate_that_closed_while_storage_failed_stays_closed(new_server, monkeypatch):
+    async def fail(*arguments):
+        raise StorageError("The disk has failed.")
+
+    async def gates():
+        return (await server.sessions.parts(id, None)).host_states
+
+    async with new_server(max_sessions=1) as server:
+        id = (await server.create_session()).id
+        await (await gates()).change(add=["approved"], remove=[])
+        await server.create_session()
+        with monkeypatch.context() as patch, contextlib.suppress(StorageError):
+            patch.setattr(SqliteDatabase, "write", fail)
+            await (await gates()).change(add=["shipped"], remove=["approved"])
+        await asyncio.sleep(1)
+        gc.collect()
+        assert (await gates()).held == []
+        await asyncio.sleep(SWEEP_SECONDS)
+        assert (await server.storage.sessions.get(id)).host_states == []

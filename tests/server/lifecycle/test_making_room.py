@@ -159,3 +159,56 @@ async def test_a_burst_of_requests_each_gets_the_room_that_was_made_for_it(new_s
         new = await asyncio.gather(*(server.create_session() for _ in range(5)))
         assert (await statuses(*old)).count("parked") == 5
         assert set(await statuses(*new)) == {"idle"} and len(engine.sandboxes) == 8
+
+
+@in_virtual_time
+async def test_calls_that_wait_for_one_wake_share_its_failure(new_server, engine):
+    async with new_server(max_sessions=1) as server:
+        parked = await server.create_session()
+        stuck, began = await troubled_session(server, engine, "is slow"), now()
+        calls = [parked.read_file("notes") for _ in range(8)]
+        errors = await asyncio.gather(*calls, return_exceptions=True)
+        assert {type(each) for each in errors} == {BusyError} and now() - began < WAIT_SECONDS + 1
+        await stuck.close()
+
+
+@in_virtual_time
+async def test_a_creation_that_is_cancelled_parks_nothing(new_server, engine):
+    async with new_server(max_sessions=2) as server:
+        sessions = [
+            await troubled_session(server, engine, "is slow"),
+            await server.create_session(),
+        ]
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(server.create_session(), SLOW_SECONDS / 2)
+        await asyncio.sleep(600)
+        assert await statuses(*sessions) == ["idle", "idle"]
+
+
+@pytest.mark.parametrize("keep_sessions", [False, True])
+@in_virtual_time
+async def test_a_slow_archiver_holds_up_a_stop_for_a_minute_at_most(
+    new_server, engine, keep_sessions
+):
+    async with new_server(limits=Limits(idle_seconds=60), keep_sessions=keep_sessions) as server:
+        session = await troubled_session(server, engine, "is slow")
+        await asyncio.sleep(70)
+        began = now()
+    assert now() - began < 61
+    async with new_server() as server:
+        assert await keeps_its_variables(await server.get_session(session.id))
+
+
+@pytest.mark.parametrize("fault", ["kill", "break", "hang"])
+@in_virtual_time
+async def test_a_spare_that_fails_its_rehearsal_holds_nothing_up(new_server, engine, fault):
+    def spoil(sandbox, message):
+        if message.get("rehearsal"):
+            sandbox.hangs = True
+            {"kill": sandbox.kill, "break": sandbox.link.close, "hang": list}[fault]()
+
+    engine.on_cell = spoil
+    async with new_server(pool_size=1) as server:
+        await asyncio.sleep(0.1)
+        assert (await (await server.create_session()).execute("x")).status == "ok"
+    assert engine.sandboxes == {}

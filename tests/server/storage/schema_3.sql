@@ -39,7 +39,7 @@ CREATE TABLE sessions (
         tool_states TEXT NOT NULL,
         host_states TEXT NOT NULL,
         loss TEXT
-    , sandbox_limits TEXT, archive_bytes INTEGER, history_bytes INTEGER NOT NULL DEFAULT 0, idle_since REAL NOT NULL DEFAULT 0) WITHOUT ROWID;
+    , sandbox_limits TEXT, archive_bytes INTEGER, history_bytes INTEGER NOT NULL DEFAULT 0, expiry_starts_at REAL NOT NULL DEFAULT 0) WITHOUT ROWID;
 INSERT INTO "sessions" VALUES('s-1','ada','{"memory":"256MiB","cpus":1.0,"pids":256,"disk":"128MiB","timeout_seconds":60.0,"max_timeout_seconds":3600.0,"output":"32KiB","idle_seconds":1800.0}',1.0,2.0,'s-1-abc','digest','["lab.weighed"]','["lab.approved"]',NULL,'{"memory":"256MiB","cpus":1.0,"pids":256,"disk":"128MiB","timeout_seconds":60.0,"max_timeout_seconds":3600.0,"output":"32KiB","idle_seconds":1800.0}',NULL,536,1802.0);
 CREATE TABLE tokens (
         id TEXT PRIMARY KEY,

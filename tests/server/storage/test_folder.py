@@ -29,7 +29,7 @@ async def test_what_each_schema_version_stored_opens_whole(dump, tmp_path):
         session = await storage.sessions.get("s-1")
         [[done, failed, unfinished]] = [page async for page in storage.executions.history("s-1", 9)]
         assert await storage.executions.bytes_of("s-1") == 289 + 247
-    assert (session.sandbox_limits, session.idle_since) == (session.limits, 1802)
+    assert (session.sandbox_limits, session.expiry_starts_at) == (session.limits, 1802)
     assert (session.id, session.user_id, session.limits.memory) == ("s-1", "ada", "256MiB")
     assert (session.tool_states, session.host_states) == (["lab.weighed"], ["lab.approved"])
     assert done.request == {"code": "'µ'", "language": "python"}

@@ -19,6 +19,7 @@ from .processes import Children
 
 _MAX_CONNECTIONS = 512
 _RETRY_SECONDS = 0.2
+_STOPPED_SECONDS = 0.05
 _TAKEOVER_SECONDS = 5
 
 
@@ -103,6 +104,7 @@ class WorkerRestarter:
             elif 1 < (pid := int(message["pid"])) < 2**22:
                 self.standby = pid
                 linux.set_oom_priority(False, pid)
+                self._loop.later(_STOPPED_SECONDS, lambda: self._continue_standby(pid))
                 self._children.watch(pid, self._on_standby_exit)
         except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
             raise FrameError("a malformed message") from None
@@ -111,6 +113,11 @@ class WorkerRestarter:
         self._connections.discard(connection)
         if connection is self.connection:
             self.signal(signal.SIGKILL)
+
+    def _continue_standby(self, pid: int) -> None:
+        """Until it has run, it holds the worker's connection open, which hides an `exec`."""
+        if pid == self.standby:
+            processes.send(pid, signal.SIGCONT)
 
     def _on_standby_exit(self, returncode: int) -> None:
         self.standby = 0

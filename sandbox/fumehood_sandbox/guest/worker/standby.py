@@ -62,8 +62,8 @@ class Standby:
         try:
             self.pid = _fork_quietly()
             if self.pid:
-                # What Python does in a new child costs a tenth of a cell, and can wait for a
-                # takeover. The supervisor continues it then, wherever this has stopped it.
+                # What Python does in a new child costs a tenth of a cell. The supervisor continues
+                # it a moment later, unless a quick cell has made it stale by then.
                 os.kill(self.pid, signal.SIGSTOP)
                 # Out of reach of a cell that signals its own process group.
                 os.setpgid(self.pid, self.pid)

@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import Query
 from pydantic import BaseModel
 
+from ...access.actions import Action
 from ...packs import graph
 from ..rest.inputs import User, new_router
 
@@ -31,6 +32,7 @@ class Markup(BaseModel):
 @router.get("/server")
 async def describe_server(caller: User) -> About:
     """Name the server, its version and its backend."""
+    await caller.require(Action.BROWSE)
     config = caller.server.config
     return About(
         name=config.name,
@@ -45,7 +47,7 @@ async def draw_graph(caller: User) -> Markup:
     """Draw the calls that require or change a state. With no such call, the markup is empty."""
     steps = [
         step
-        for step in caller.server.catalogue.workflow.steps
+        for step in (await caller.catalogue()).workflow.steps
         if step["requires"] or step["produces"] or step["invalidates"]
     ]
     return Markup(markup=await asyncio.to_thread(graph.svg, steps) if steps else "")
@@ -56,7 +58,7 @@ async def render_guide(name: str, caller: User, file: str | None = None) -> Mark
     """Render a guide or one of its Markdown files, with no raw HTML and no images."""
     from .guides import render  # A server that shows no guide never loads the Markdown parser.
 
-    guide = caller.server.catalogue.guide(name)
+    guide = (await caller.catalogue()).guide(name)
 
     def read_and_render() -> str:
         text = guide.content if file is None else guide.read_file(file).decode(errors="replace")

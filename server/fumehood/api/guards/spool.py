@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import tempfile
 from collections import Counter
 from collections.abc import Callable
@@ -28,16 +29,21 @@ class SpoolGuard:
             return await self._app(scope, receive, send)
 
         def count(size: int) -> None:
+            if size > 0:
+                check_room()
             self._waiting[caller.user_id] += size
             if not self._waiting[caller.user_id]:
                 del self._waiting[caller.user_id]
 
-        if self._waiting[caller.user_id] > USER_BYTES:
-            raise BusyError(
-                "Over 1 GiB of answers is waiting for you to read it. Read or close those "
-                "connections, and send this again."
-            )
-        answer = _Answer(send, count)
+        def check_room() -> None:
+            if self._waiting[caller.user_id] > USER_BYTES:
+                raise BusyError(
+                    "Over 1 GiB of answers is waiting for you to read it. Read or close those "
+                    "connections, and send this again."
+                )
+
+        check_room()
+        answer = _SpoolingSender(send, count)
         try:
             await self._app(scope, receive, answer.send)
             await answer.finish()
@@ -45,7 +51,7 @@ class SpoolGuard:
             answer.abandon()
 
 
-class _Answer:
+class _SpoolingSender:
     """`send` returns once a large part is in its file, so that the app can let go of it."""
 
     def __init__(self, send: Send, count: Callable[[int], None]) -> None:
@@ -61,13 +67,19 @@ class _Answer:
                 self._ending = message
                 return
             await self.finish()
-        if len(body) > PIECE_BYTES and (file := await asyncio.to_thread(_spool, body)):
-            size = len(body)
+        if (size := len(body)) > PIECE_BYTES:
             self._count(size)
-            self._sending = asyncio.create_task(self._send_file(file, size, more))
-            self._sending.add_done_callback(lambda _: (file.close(), self._count(-size)))
-        else:
-            await self._send(message)
+            file = None
+            try:
+                file = await asyncio.to_thread(_spool, body)
+            finally:
+                if file is None:
+                    self._count(-size)
+            if file:
+                self._sending = asyncio.create_task(self._send_file(file, size, more))
+                self._sending.add_done_callback(functools.partial(self._on_sent, file, size))
+                return
+        await self._send(message)
 
     async def finish(self) -> None:
         """Wait until all that was given to `send` has been sent."""
@@ -80,6 +92,10 @@ class _Answer:
     def abandon(self) -> None:
         if self._sending and not self._sending.cancel() and not self._sending.cancelled():
             self._sending.exception()  # The app's own failure is the one that is reported.
+
+    def _on_sent(self, file: IO[bytes], size: int, sending: object) -> None:
+        file.close()
+        self._count(-size)
 
     async def _send_file(self, file: IO[bytes], left: int, more: bool) -> None:
         while left and (piece := await asyncio.to_thread(file.read, PIECE_BYTES)):

@@ -58,7 +58,10 @@ class _JsonRequest(Request):
 
 
 class _JsonRoute(APIRoute):
-    """Refuses the NaN, lone surrogates and deep nesting that the standard parser lets in."""
+    """Refuses the NaN, lone surrogates and deep nesting that the standard parser lets in.
+
+    It also keeps back the answer of a route that has not told its caller what it needs.
+    """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -80,7 +83,13 @@ class _JsonRoute(APIRoute):
                 ) from None
             return await handle(strict)
 
-        return parse_and_handle
+        async def handle_if_checked(request: Request) -> Response:
+            response = await parse_and_handle(request)
+            if (caller := request.scope.get("state", {}).get("caller")) and not caller.was_checked:
+                raise RuntimeError(f"The route {self.path} names no Action. See access/actions.py.")
+            return response
+
+        return handle_if_checked
 
 
 def new_router(prefix: str, tag: str) -> APIRouter:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 import weakref
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
@@ -18,24 +19,24 @@ _FREE_SECONDS = 0.05
 
 
 class PageTurns:
-    """Lets one page at a time be read and rendered, users in turn, so other work goes first."""
+    """Lets each user read and render one page at a time, with rests in which other work goes on."""
 
     def __init__(self) -> None:
-        self._server = asyncio.Lock()
         self._by_user = weakref.WeakValueDictionary[str, asyncio.Lock]()
         self._rested_at = 0.0
 
     @contextlib.asynccontextmanager
     async def turn(self, user_id: str) -> AsyncIterator[None]:
         clock = asyncio.get_running_loop().time
-        async with self._by_user.setdefault(user_id, asyncio.Lock()), self._server:
+        async with self._by_user.setdefault(user_id, asyncio.Lock()):
             if (owed := self._rested_at - clock() - _FREE_SECONDS) > 0:
-                await asyncio.sleep(min(owed, _FREE_SECONDS))
-            began = clock()
+                await asyncio.sleep(owed)
+            began, spent = clock(), time.thread_time()
             try:
                 yield
             finally:
-                took = min(clock() - began, _FREE_SECONDS)  # Any longer was spent waiting.
+                # The loop's own time, so that a wait for a slow query is owed no rest.
+                took = min(time.thread_time() - spent, _FREE_SECONDS)
                 self._rested_at = max(self._rested_at, began) + took * (1 + _REST_PER_SECOND)
 
 

@@ -5,6 +5,7 @@ import base64
 import contextlib
 import json
 import re
+import weakref
 from collections.abc import AsyncGenerator, AsyncIterator
 from urllib.parse import quote
 
@@ -20,6 +21,7 @@ from ...sessions import Execution, Session
 from ..problems import problem_json
 
 KEEP_ALIVE_SECONDS = 15.0
+DOWNLOADS_AT_ONCE = 32
 _BASE64_PIECE = 3 * 64 * 1024
 _EVENT_STREAM = "text/event-stream"
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
@@ -54,11 +56,18 @@ class HeldResponse(Response):
             await response(scope, receive, send)
 
 
-@contextlib.asynccontextmanager
-async def file_stream(session: Session, path: str) -> AsyncIterator[Response]:
-    async with session.open_file(path) as download:
-        headers = attachment_headers(path) | {"Content-Length": str(download.size)}
-        yield StreamingResponse(download.chunks, headers=headers)
+class Downloads:
+    """Each download holds a few chunks in memory, so a user's further ones wait their turn."""
+
+    def __init__(self) -> None:
+        self._by_user = weakref.WeakValueDictionary[str, asyncio.Semaphore]()
+
+    @contextlib.asynccontextmanager
+    async def open(self, user_id: str, session: Session, path: str) -> AsyncIterator[Response]:
+        turns = self._by_user.setdefault(user_id, asyncio.Semaphore(DOWNLOADS_AT_ONCE))
+        async with turns, session.open_file(path) as download:
+            headers = attachment_headers(path) | {"Content-Length": str(download.size)}
+            yield StreamingResponse(download.chunks, headers=headers)
 
 
 def command_stream(result: CommandResult) -> Response:

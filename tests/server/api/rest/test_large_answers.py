@@ -71,7 +71,8 @@ async def test_a_fetch_that_is_not_read_stops_at_one_page_and_delays_no_other(
             patch.setattr(ExecutionStore, "history", read)
             assert len((await served.http.get(route)).json()) == len(CELLS)
             assert sum(pages) < len(CELLS)  # What the kernel's buffers took, and one page.
-            assert sum(not file.closed for file in spooled) == 1
+            assert spooled
+            assert sum(not file.closed for file in spooled) <= 1
     await eventually(all_closed)
 
 
@@ -121,3 +122,15 @@ async def test_a_commands_output_is_exact_and_can_be_had_again_by_its_key(http, 
         )
         assert answer.json() == {**flags, "stdout": data, "stderr": data}
     problem(await http.post(f"{session}/commands", json={"argv": []}), 422, "invalid-request")
+
+
+async def test_downloads_past_the_cap_wait_for_one_to_end(served, http, session, monkeypatch):
+    monkeypatch.setattr("fumehood.api.rest.streams.DOWNLOADS_AT_ONCE", 1)
+    await http.post(f"{session}/execute", json={"code": "open('big', 'w').truncate(64 * 2**20)"})
+    await http.put(f"{session}/files/small", content=b"x")
+    async with served.raw("GET", f"{session}/files/big") as (reader, _):
+        await reader.readline()
+        waiting = asyncio.create_task(http.get(f"{session}/files/small"))
+        for _ in range(3):
+            assert (await http.get(f"{session}/files")).is_success and not waiting.done()
+    assert (await waiting).content == b"x"

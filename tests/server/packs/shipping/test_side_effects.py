@@ -42,6 +42,20 @@ def load(project, body, answer="PRICES"):
     [
         ('FALLBACK = PRICES.pop("default")', "PRICES"),
         ('if PRICES.pop("default"): pass', "PRICES"),
+        *(
+            (f"import collections, string\nD = collections.defaultdict(int)\nX = {text}", "dict(D)")
+            for text in (
+                '"%(k)s" % D',
+                '"{k}".format_map(D)',
+                '"{0[k]}".format(D)',
+                'string.Template("$k").substitute(D)',
+            )
+        ),
+        (
+            "import enum\nclass E(enum.Enum):\n    A = 1\n"
+            '    def __init__(self, value): PRICES["e"] = value',
+            "PRICES",
+        ),
         ('assert PRICES.pop("default")', "PRICES"),
         ('print(f"{PRICES.popitem()}")', "PRICES"),
         ('take = PRICES.pop\nFALLBACK = take("default")', "PRICES"),

@@ -24,19 +24,19 @@ router = new_router("/v1", "catalogue")
 @router.get("/tools")
 async def list_tools(caller: User) -> list[ToolInfo]:
     """List the functions that cells can call."""
-    return [ToolInfo.of(tool) for tool in caller.server.catalogue.registry]
+    return [ToolInfo.of(tool) for tool in (await caller.catalogue()).registry]
 
 
 @router.get("/skills")
 async def list_skills(caller: User) -> list[SkillInfo]:
     """List the guides."""
-    return [SkillInfo.of(guide) for guide in caller.server.catalogue.guides]
+    return [SkillInfo.of(guide) for guide in (await caller.catalogue()).guides]
 
 
 @router.get("/skills/{name}")
 async def get_skill(name: str, caller: User) -> SkillDocument:
     """Read a guide."""
-    return SkillDocument.of(caller.server.catalogue.guide(name))
+    return SkillDocument.of((await caller.catalogue()).guide(name))
 
 
 @router.get(
@@ -46,7 +46,7 @@ async def get_skill(name: str, caller: User) -> SkillDocument:
 )
 async def read_skill_file(name: str, path: FilePath, caller: User) -> Response:
     """Download one of a guide's files."""
-    data = await asyncio.to_thread(caller.server.catalogue.guide(name).read_file, path)
+    data = await asyncio.to_thread((await caller.catalogue()).guide(name).read_file, path)
     return Response(data, headers=attachment_headers(path))
 
 
@@ -58,13 +58,13 @@ async def plan(
     held = []
     if session_id is not None:
         held = (await caller.session(session_id, Action.SEE_SESSIONS)).states
-    return caller.server.catalogue.workflow.plan(goal, held)
+    return (await caller.catalogue()).workflow.plan(goal, held)
 
 
 @router.get("/functions")
 async def list_functions(caller: User) -> list[FunctionInfo]:
     """List the function skills."""
-    return [FunctionInfo.of(each) for each in caller.server.catalogue.functions.list_skills()]
+    return [FunctionInfo.of(each) for each in (await caller.catalogue()).functions.list_skills()]
 
 
 @router.post("/functions/{name}", response_model=SkillResult)
@@ -73,6 +73,7 @@ async def call_function(
 ) -> Response:
     """Call a function skill. One that needs confirmation first answers 428, with an id."""
     call = body or FunctionRequest()
+    await caller.require(Action.BROWSE)  # The executor checks the skill's own permissions.
 
     async def work() -> Answer:
         return Answer.of(await _call(caller, name, call, request.app.state.confirmations))
@@ -90,7 +91,7 @@ async def _call(
     try:
         return await caller.call_function(name, call.params, call.session_id)
     except SkillConfirmationRequiredError:
-        if not caller.server.catalogue.functions.resolve(name).definition.requires_confirmation:
+        if not (await caller.catalogue()).functions.resolve(name).definition.requires_confirmation:
             raise  # It came from a step, and earlier ones have run.
     raise ConfirmationNeeded(
         f"{name} needs the user's confirmation, and has not run. If they agree, send the same call "

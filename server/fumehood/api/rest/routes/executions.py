@@ -64,7 +64,7 @@ async def get_execution(
 ) -> Response:
     """Report an execution once it ends or `wait_seconds` pass, or stream it as `/execute` does."""
     history = await caller.history(id)
-    async with page_turn(request):
+    async with contextlib.nullcontext() if history.is_open(execution_id) else page_turn(request):
         execution = await history.get(execution_id)
     if wants_events(request):
         return event_stream(execution)

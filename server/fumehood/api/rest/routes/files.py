@@ -7,7 +7,7 @@ from fumehood_sandbox import FileInfo
 from ....access.actions import Action
 from ..inputs import FilePath, User, new_router
 from ..openapi import BYTES
-from ..streams import HeldResponse, file_stream
+from ..streams import Downloads, HeldResponse
 
 router = new_router("/v1/sessions/{id}/files", "files")
 _FILE = "/{path:fumehood_file}"
@@ -21,9 +21,11 @@ async def list_files(id: str, caller: User, path: str = ".") -> list[FileInfo]:
 
 
 @router.get(_FILE, response_class=Response, responses={200: {"content": BYTES}})
-async def read_file(id: str, path: FilePath, caller: User) -> Response:
+async def read_file(id: str, path: FilePath, request: Request, caller: User) -> Response:
     """Download a file."""
-    return HeldResponse(file_stream(await caller.session(id, Action.READ_FILES), path))
+    session = await caller.session(id, Action.READ_FILES)
+    downloads: Downloads = request.app.state.downloads
+    return HeldResponse(downloads.open(caller.user_id, session, path))
 
 
 @router.put(_FILE, status_code=204, openapi_extra={"requestBody": {"content": BYTES}})

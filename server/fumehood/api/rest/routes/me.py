@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field
 
+from ....access.actions import Action
 from ..inputs import User, new_router
 
 router = new_router("/v1", "users")
@@ -18,4 +19,5 @@ class UserInfo(BaseModel):
 @router.get("/me")
 async def get_me(caller: User) -> UserInfo:
     """Say who you are, and what this token may do."""
+    await caller.require(Action.BROWSE)
     return UserInfo(user_id=caller.user_id, admin=caller.is_admin, permissions=caller.permissions)

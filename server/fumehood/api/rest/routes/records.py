@@ -64,8 +64,7 @@ async def read_audit_log(
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> Response:
     """List the audit log's entries, newest first. For admins."""
-    await caller.require(Action.READ_AUDIT_LOG)
-    pages = caller.server.storage.audit.find(
+    pages = (await caller.audit_log()).find(
         user=user or None,
         session=session or None,
         kind=kind,

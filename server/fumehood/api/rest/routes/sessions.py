@@ -19,6 +19,7 @@ async def create_session(
     request: Request, caller: User, body: SessionRequest | None = None, key: Key = None
 ) -> Response:
     """Start a session in a sandbox of its own."""
+    await caller.require(Action.START_SESSION)  # Also of a request that gets an earlier answer.
 
     async def create() -> Answer:
         session = await caller.create_session(body.limits if body else None)

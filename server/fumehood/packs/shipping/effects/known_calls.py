@@ -70,6 +70,7 @@ RETURNS_NEW_DATA = {
     *("findall", "get_type_hints", "getmembers", "groupdict", "maketrans", "multimode"),
     *("quantiles", "rsplit", "split", "splitlines", "wrap"),
 }
+FILLS_IN_A_TEMPLATE = {"format", "format_map", "safe_substitute", "substitute", "vformat"}
 RETURNS_AN_ITERATOR = {"finditer", "glob", "iterdir", "open", "rglob", "walk"}
 
 # Methods of lists, dicts and sets. Any other method changes its container.

@@ -16,6 +16,8 @@ class LibraryCalls(Operations):
     in_decorator = False
 
     def call_foreign(self, callee: Object, arguments: Arguments) -> Values:
+        if arguments.callee in known_calls.FILLS_IN_A_TEMPLATE:
+            self.fill_in_template(arguments.values)
         match callee.kind:
             case Kind.LIBRARY:
                 return self._call_library(callee, arguments)

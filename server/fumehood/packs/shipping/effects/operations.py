@@ -137,11 +137,19 @@ class Operations(ABC):
     def operate(self, operands: Values) -> Values:
         """Apply an operator such as `+`, and return the result."""
         results = {CONSTANT} | self.inspect(operands)
+        if CONSTANT in operands:  # It may be a string before `%`.
+            self.fill_in_template(operands)
         for each in of_kind(operands, Kind.TUPLE, Kind.CONTAINER):
             results.add(self.heap.new(each.kind, set(each.items)))
         if opaque := of_kind(operands, Kind.OPAQUE):
             results.add(self.heap.new(Kind.OPAQUE, opaque))
         return results
+
+    def fill_in_template(self, values: Values) -> None:
+        """Format a string, whose fields may index the values: that adds to a `defaultdict`."""
+        reached = self.heap.reach(values, _ALL_BUT_CONTAINERS)
+        indexed = {each for each in reached if each.name == "defaultdict"}
+        self.item(indexed | of_kind(reached, Kind.INSTANCE), {CONSTANT})
 
     def operate_in_place(self, targets: Values, operands: Values) -> Values:
         """Apply an operator such as `+=`, and return what the target is then bound to."""
@@ -196,6 +204,8 @@ class Operations(ABC):
         self.call(hooks, Arguments(({kind},), unpacked=keywords))
         for base in of_kind(lineage(kind), Kind.CLASS) - {kind}:
             self.heap.write(base.variable(SUBCLASSES))
+        if any(base.name.startswith("enum.") for base in of_kind(lineage(kind), Kind.LIBRARY)):
+            self.call({kind}, Arguments(unpacked=members))  # Its members are made now.
 
     def inherited_from_library(self, owner: Object) -> Values:
         """Stand for the attributes that a class or an instance gets from a library's class."""
