@@ -122,7 +122,8 @@ async def test_no_fault_costs_more_than_a_sandbox(new_server, engine, monkeypatc
         await run.inject_faults(ids, until=using)
         assert sum(map(len, await using)) > 5
         await asyncio.sleep(400)
-        assert [each.id for each in await run.server.list_sessions()] == ids
+        # In virtual time, two sessions can be made at one instant, and then have no order.
+        assert sorted(each.id for each in await run.server.list_sessions()) == sorted(ids)
         for id, finished in zip(ids, await using, strict=True):
             history = await (await run.server.get_session(id)).list_executions()
             assert all(each.done for each in history)
